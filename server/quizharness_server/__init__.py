@@ -1,0 +1,1 @@
+"""The bundled model server: an HTTP layer over an engine that shares prompt prefixes."""
