@@ -1,0 +1,53 @@
+"""The command line: each command is a thin module over the Python API."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from quizharness.errors import QuizharnessError
+
+COMMANDS = (
+    "run",
+    "validate",
+    "report",
+    "export",
+    "compare",
+    "study",
+    "perplexity",
+    "templates",
+    "verify",
+    "serve",
+)
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Ask a language model a quiz, read each answer's probability, and add up the scores.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        # A traceback's local variables could show a key.
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    for name in COMMANDS:
+        if find_spec(f"quizharness.cli.{name}") is None:
+            continue
+        command = getattr(import_module(f"quizharness.cli.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(args: list[str] | None = None) -> None:
+    try:
+        build_app()(args, prog_name="quizharness")
+    except QuizharnessError as error:
+        from quizharness.terminal import warn
+
+        warn(f"error: {error}")
+        sys.exit(error.exit_status)
