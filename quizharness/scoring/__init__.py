@@ -1,0 +1,1 @@
+"""Pure functions from a run's stored readings to every number that is published."""
