@@ -1,7 +1,7 @@
-"""The one way from blocking code into async code; it also works in a notebook."""
+"""Entering async code from blocking code, in a notebook too, and running jobs side by side."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -25,3 +25,14 @@ def block_on(work: Coroutine[Any, Any, T]) -> T:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(task.cancel)
             raise
+
+
+async def all_of(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run jobs side by side. The first error cancels the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(job) for job in jobs]
+    except ExceptionGroup as errors:
+        first = errors.exceptions[0]
+        raise first from first.__cause__
+    return [task.result() for task in tasks]

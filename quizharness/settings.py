@@ -1,15 +1,19 @@
 """The choices that decide what a run asks and how its readings are scored."""
 
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from quizharness.errors import InputError
 
 Orders = Literal["cyclic", "mirror", "all", "estimate", "1"]
 Method = Literal["logprobs", "sampling", "text", "likelihood"]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Which questions.
     limit: int | None = Field(None, ge=1)
@@ -41,3 +45,54 @@ class Settings(BaseModel):
     min_mass: float = Field(0.25, ge=0, le=1)
     min_coverage: float = Field(0.75, ge=0, le=1)
     normalise: Literal["total", "token", "byte"] = "byte"
+
+
+class SettingsByName(TypedDict, total=False):
+    """`Settings` as keyword arguments, for type checkers and editors."""
+
+    limit: int | None
+    sample: int | None
+    seed: int
+    tags: Sequence[str]
+    subjects: Sequence[str]
+    template: str | None
+    promptdir: str | Path | None
+    layout: str
+    labels: str | None
+    system_prompt: str | None
+    shots: int
+    shots_file: str | Path | None
+    shots_as: Literal["text", "turns"]
+    method: Method | None
+    orders: Orders
+    samples: int
+    reasoning_tokens: int
+    explain: bool
+    explain_tokens: int
+    free_reply: bool
+    min_mass: float
+    min_coverage: float
+    normalise: Literal["total", "token", "byte"]
+
+
+def read_settings(given: Mapping[str, object], place: str = "") -> Settings:
+    """Check what a user gave, naming every bad setting at once."""
+    as_text = {
+        name: str(value) if isinstance(value, Path) or name == "orders" else value
+        for name, value in given.items()
+    }
+    try:
+        return Settings.model_validate(as_text)
+    except ValidationError as error:
+        known = f"unknown setting; the settings are {', '.join(Settings.model_fields)}"
+        raise InputError(
+            *(
+                f"{place}{each['loc'][0]}: "
+                + (
+                    known
+                    if each["type"] == "extra_forbidden"
+                    else f"{each['msg']}, not {each['input']!r}"
+                )
+                for each in error.errors()
+            )
+        ) from None

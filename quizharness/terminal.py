@@ -1,5 +1,6 @@
 """Writing to a terminal so that users' and models' text stays text."""
 
+import json
 import re
 import sys
 
@@ -19,3 +20,7 @@ def show(text: str) -> None:
 def warn(text: str) -> None:
     """Print progress, a notice or an error."""
     print(printable(text), file=sys.stderr)
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, default=str))

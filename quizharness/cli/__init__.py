@@ -6,8 +6,12 @@ from importlib.util import find_spec
 
 import typer
 
+from quizharness.cli.progress import notices
 from quizharness.errors import QuizharnessError
+from quizharness.terminal import warn
 
+# What typer exits with after Ctrl-C.
+_INTERRUPTED = 130
 COMMANDS = (
     "run",
     "validate",
@@ -45,9 +49,13 @@ def build_app() -> typer.Typer:
 
 def main(args: list[str] | None = None) -> None:
     try:
-        build_app()(args, prog_name="quizharness")
+        with notices():
+            build_app()(args, prog_name="quizharness")
     except QuizharnessError as error:
-        from quizharness.terminal import warn
-
         warn(f"error: {error}")
         sys.exit(error.exit_status)
+    except SystemExit as stop:
+        if stop.code != _INTERRUPTED:
+            raise
+        warn("Interrupted. What was finished is kept: run the same command to go on.")
+        sys.exit(1)

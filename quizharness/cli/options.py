@@ -23,3 +23,18 @@ Promptdir = Annotated[
     Path | None, Option(metavar="DIR", help="A folder of your own templates and layouts.")
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
+Outdir = Annotated[Path, Option(metavar="DIR", help="Where run folders go.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would be asked, and ask nothing.")]
+Device = Annotated[
+    str | None,
+    Option(metavar="NAME", help="For a loaded model: cuda, mps, cpu. Default: the best."),
+]
+Dtype = Annotated[
+    str | None, Option(metavar="NAME", help="For a loaded model: float32, bfloat16, float16.")
+]
+Revision = Annotated[
+    str | None, Option(metavar="REF", help="For a loaded model: a hub branch, tag or commit.")
+]
+TrustRemoteCode = Annotated[
+    bool, Option("--trust-remote-code", help="For a loaded model: run code that comes with it.")
+]

@@ -1,0 +1,1 @@
+"""Asking a quiz, and the run folder that keeps what was read."""

@@ -1,0 +1,3 @@
+from quizharness.cli import main
+
+main()

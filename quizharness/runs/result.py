@@ -1,0 +1,54 @@
+"""A run together with its summary: what the Python API gives back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from quizharness.files import write_atomically
+from quizharness.readings import Failure
+from quizharness.report.page import build_report, notebook_html
+from quizharness.runs.folder import REPORT, SUMMARY, open_runs
+from quizharness.runs.record import Run
+from quizharness.scoring.results import Summary
+from quizharness.scoring.summary import summarise, summary_json
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    run: Run
+    summary: Summary
+    # Why it stopped before asking everything, such as a spent token budget.
+    stopped: str | None = None
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """By question id, why a request failed."""
+        return {
+            reading.question: reading.evidence.message
+            for readings in self.run.readings.values()
+            for reading in readings
+            if isinstance(reading.evidence, Failure)
+        }
+
+    @property
+    def finished(self) -> bool:
+        return not (self.stopped or self.failures or self.summary.outcomes.get("not_asked"))
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        return f"<Result {summary.run}: {summary.answered} of {summary.questions} answered>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html([(self.run, self.summary)])
+
+
+def open_results(paths: Iterable[str | Path]) -> list[Result]:
+    """Score stored runs afresh from their readings. A study's folder stands for its runs."""
+    return [Result(run, summarise(run)) for run in open_runs(paths)]
+
+
+def conclude(run: Run, stopped: str | None) -> Result:
+    summary = summarise(run)
+    write_atomically(run.folder / SUMMARY, summary_json(summary))
+    write_atomically(run.folder / REPORT, build_report([(run, summary)]).encode())
+    return Result(run, summary, stopped)
