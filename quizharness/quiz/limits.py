@@ -1,0 +1,16 @@
+"""How much input is accepted. Each limit is well above what real quizzes and benchmarks need."""
+
+MB = 1_000_000
+
+TEXT_FILE_BYTES = 256 * MB
+YAML_FILE_BYTES = 64 * MB
+PACKED_FILE_BYTES = 2000 * MB
+WORKBOOK_BYTES = 512 * MB
+FILES = 10_000
+ROWS = 1_000_000
+COLUMNS = 1000
+NESTING = 32
+ALIAS_EXPANSION_BYTES = 64 * MB
+IMAGE_BYTES = 20 * MB
+IMAGE_PIXELS = 50_000_000
+ALL_IMAGES_BYTES = 4000 * MB
