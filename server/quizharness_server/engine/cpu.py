@@ -1,0 +1,108 @@
+"""Make a float32 model faster on a CPU, without changing what it computes."""
+
+import ctypes
+import platform
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.activations import SiLUActivation
+from transformers.models.llama.modeling_llama import LlamaMLP, LlamaRMSNorm
+from transformers.pytorch_utils import Conv1D
+
+# oneDNN picks a weight layout for a number of rows; this one's suits every number.
+TYPICAL_ROWS = 512
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+
+
+class PackedLinear(nn.Module):
+    """A linear layer on oneDNN, whose weight is laid out for its kernels once and for all."""
+
+    def __init__(self, layer: nn.Linear | Conv1D) -> None:
+        super().__init__()
+        self._transposed = isinstance(layer, Conv1D)
+        weight = (layer.weight.T if self._transposed else layer.weight).detach().contiguous()
+        self.out_features, self.in_features = weight.shape
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
+        self.bias = None if layer.bias is None else layer.bias.detach()
+
+    @cached_property
+    def weight(self) -> Tensor:
+        """For the few models whose code reads a layer's weight instead of calling the layer."""
+        weight: Tensor = self.packed.to_dense()
+        return weight.T if self._transposed else weight
+
+    def forward(self, inputs: Tensor, activation: str = "none") -> Tensor:
+        linear = torch.ops.mkldnn._linear_pointwise.default
+        outputs: Tensor = linear(inputs, self.packed, self.bias, activation, [], "")
+        return outputs
+
+    def times(self, inputs: Tensor, factor: Tensor) -> Tensor:
+        linear = torch.ops.mkldnn._linear_pointwise.binary
+        outputs: Tensor = linear(inputs, factor, self.packed, self.bias, "mul")
+        return outputs
+
+
+class FusedMLP(nn.Module):
+    """Llama's MLP, with the activation and the gating done inside the matmuls."""
+
+    def __init__(self, mlp: Any) -> None:
+        super().__init__()
+        self.gate_proj, self.up_proj, self.down_proj = mlp.gate_proj, mlp.up_proj, mlp.down_proj
+
+    def forward(self, inputs: Tensor) -> Any:
+        gate = self.gate_proj.forward(inputs, "swish")
+        return self.down_proj.forward(self.up_proj.times(inputs, gate))
+
+
+class LeanRMSNorm(nn.Module):
+    """Llama's norm, with one large temporary instead of three."""
+
+    def __init__(self, norm: Any) -> None:
+        super().__init__()
+        self.weight, self.variance_epsilon = norm.weight, norm.variance_epsilon
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        length: Tensor = torch.linalg.vector_norm(inputs, dim=-1, keepdim=True)
+        scale = (length.square() / inputs.shape[-1] + self.variance_epsilon).rsqrt()
+        return (inputs * scale).mul_(self.weight)
+
+
+def tune_for_cpu(model: Any) -> None:
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    is_plain = model.dtype == torch.float32 and all(weight.is_cpu for weight in model.parameters())
+    if is_plain and is_x86 and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        _replace_layers(model.requires_grad_(False))
+        _reuse_freed_memory()
+
+
+def _replace_layers(parent: nn.Module) -> None:
+    # By name, so that each old weight is freed as soon as it is replaced.
+    for name in [name for name, _ in parent.named_children()]:
+        child: Any = getattr(parent, name)
+        _replace_layers(child)
+        if type(child) in (nn.Linear, Conv1D) and child.weight.dtype == torch.float32:
+            setattr(parent, name, PackedLinear(child))
+        elif _computes_as(child, LlamaRMSNorm):
+            setattr(parent, name, LeanRMSNorm(child))
+        elif _computes_as(child, LlamaMLP) and isinstance(child.act_fn, SiLUActivation | nn.SiLU):
+            layers = (child.gate_proj, child.up_proj, child.down_proj)
+            if all(isinstance(layer, PackedLinear) for layer in layers):
+                setattr(parent, name, FusedMLP(child))
+
+
+def _computes_as(module: nn.Module, original: type[nn.Module]) -> bool:
+    """transformers copies Llama's layers into many models. Only an exact copy is replaced."""
+    ours, theirs = getattr(module.forward, "__code__", None), original.forward.__code__
+    parts = ("co_code", "co_names", "co_consts")
+    return all(getattr(ours, part, None) == getattr(theirs, part) for part in parts)
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands large blocks back to the kernel, so each activation would fault in afresh."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.malloc_trim(0)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(M_TRIM_THRESHOLD, 128 * 2**20)

@@ -1,0 +1,103 @@
+"""Choose a model's path, size its cache and batches from the memory at hand, and start it."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+
+import psutil
+import torch
+
+from quizharness_server.engine.architecture import agree, attention_windows, probe_ids
+from quizharness_server.engine.cpu import tune_for_cpu
+from quizharness_server.engine.images import ImageCache
+from quizharness_server.engine.loading import LoadedModel
+from quizharness_server.engine.loop import Lane, ThreadedEngine
+from quizharness_server.engine.padded import PaddedRunner
+from quizharness_server.engine.tasks import Task
+from quizharness_server.engine.tree import TreeRunner
+from quizharness_server.jobs import Prompt, ScoreJob
+
+logger = logging.getLogger(__name__)
+
+MIB = 2**20
+# With torch itself and one step's activations, this stays under the weights plus 1.5 GB.
+HOST_CACHE_BYTES = 768 * MIB
+HOST_LOGITS_BYTES = 48 * MIB
+HOST_STEP_TOKENS = 1024
+MAX_CACHE_TOKENS = 2**20
+PADDED_CACHE_TOKENS = 8192
+PROBE_TOKENS = 32
+
+
+def start_engine(loaded: LoadedModel, *, cache_bytes: int | None = None) -> ThreadedEngine:
+    """The model stays usable as a plain one, but only while the engine is idle."""
+    tune_for_cpu(loaded.model)
+    budget, max_reads = _step_limits(loaded)
+    try:
+        windows, token_bytes = _check_tree(loaded)
+    except Exception as reason:  # Model code can fail in any way under attention it does not know.
+        logger.info("Using padded batches, because %s.", reason)
+        tree, cache_tokens = None, PADDED_CACHE_TOKENS
+    else:
+        cache_tokens = _cache_tokens(token_bytes, cache_bytes)
+        tree = TreeRunner(loaded, windows, cache_tokens, max_reads)
+    images = ImageCache(loaded.model)
+    padded = Lane(PaddedRunner(loaded, images, max_reads, cache_tokens), budget)
+    if tree is None:
+        return ThreadedEngine("padded", [padded], lambda: (0, 0))
+    return ThreadedEngine("tree", [Lane(tree, budget), padded], tree.cache_use)
+
+
+@torch.inference_mode()
+def _check_tree(loaded: LoadedModel) -> tuple[Sequence[int | None], Counter[torch.device]]:
+    """Each layer's window, and a token's cache bytes on each device. Raises if a tree is wrong."""
+    windows = attention_windows(loaded.model.config)
+    if windows is None:
+        raise NotImplementedError("some layers are not plain attention")
+    ids = probe_ids(loaded.model.config, PROBE_TOKENS)
+    # The second branch starts far from its parent in the row, and spans two steps.
+    prompts = [ids[:12], ids[:3] + ids[12:18]]
+    tasks = [Task(ScoreJob(Prompt(p), next_ids=()), None, lambda _: None) for p in prompts]
+    probe = TreeRunner(loaded, windows, PROBE_TOKENS, PROBE_TOKENS)
+    probe.forward(probe.planner.plan(tasks, 17))
+    found = probe.forward(probe.planner.plan(tasks[1:], 1))
+    plain_ids = torch.tensor(prompts[1:], device=loaded.model.device)
+    expected = loaded.model(input_ids=plain_ids, use_cache=False, logits_to_keep=1).logits[:, -1]
+    if not probe.pool.layers or not agree(found, expected, loaded.model.dtype):
+        raise ArithmeticError("a small prefix tree did not match a plain pass")
+    token_bytes: Counter[torch.device] = Counter()
+    for keys, values in probe.pool.layers:
+        token_bytes[keys.device] += keys[0].nbytes + values[0].nbytes
+    return windows, token_bytes
+
+
+def _cache_tokens(token_bytes: Counter[torch.device], cache_bytes: int | None) -> int:
+    if cache_bytes is None:
+        tokens = min(_default_cache_bytes(device) // size for device, size in token_bytes.items())
+    else:
+        tokens = cache_bytes // token_bytes.total()
+    return min(tokens, MAX_CACHE_TOKENS)
+
+
+def _default_cache_bytes(device: torch.device) -> int:
+    if device.type == "cuda":
+        return _free_gpu_bytes(device) // 2
+    return min(HOST_CACHE_BYTES, int(psutil.virtual_memory().available) // 2)
+
+
+def _step_limits(loaded: LoadedModel) -> tuple[int, int]:
+    """The most tokens in a step, and the most of them that may reach the output head."""
+    budget, logits_bytes = HOST_STEP_TOKENS, HOST_LOGITS_BYTES
+    gpus = {weight.device for weight in loaded.model.parameters() if weight.is_cuda}
+    if gpus:
+        free = min(map(_free_gpu_bytes, gpus))
+        # A token's live activations are about 32 hidden states; running out only halves a step.
+        token_bytes = 32 * loaded.model.get_input_embeddings().weight[0].nbytes
+        budget = min(max(free // 8 // token_bytes, 256), 16_384)
+        logits_bytes = free // 16
+    return budget, min(max(logits_bytes // (4 * loaded.vocab_size), 16), budget)
+
+
+def _free_gpu_bytes(device: torch.device) -> int:
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info(device)[0]
