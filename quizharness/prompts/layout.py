@@ -1,0 +1,115 @@
+"""A layout: how a question is worded, and how its answer begins."""
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from quizharness.errors import InputError
+from quizharness.prompts.labels import parse_labels
+from quizharness.prompts.prompt import Order
+from quizharness.prompts.references import option_texts
+from quizharness.prompts.sandbox import Template
+from quizharness.prompts.sources import Source
+from quizharness.quiz.model import Question, Quiz
+
+
+class Phrases(BaseModel):
+    """Each is a line of Jinja that may use `label_word`. The default layout explains them."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    instruction: str
+    opening: str
+    closing: str
+    explanation_opening: str
+    reasoning_opening: str
+    number_instruction: str
+    number_opening: str
+    completion_instruction: str
+    label_request: str
+    number_request: str
+    explanation_request: str
+
+
+class LayoutHeader(Phrases):
+    description: str = ""
+    extends: str | None = None
+    labels: str | list[str]
+    reasoning: bool
+    spread_keys: bool
+
+
+class Layout:
+    def __init__(self, source: Source, labels: str | None = None) -> None:
+        header, body = source.header(LayoutHeader), source.body
+        self.name = source.name
+        self.reasons = header.reasoning
+        self.spreads_keys = header.spread_keys
+        own_labels = header.labels if isinstance(header.labels, str) else ",".join(header.labels)
+        self.labels = parse_labels(labels or own_labels)
+        self._template = Template(body.text, body.place, first_line=body.line)
+
+        joined = "".join(self.labels)
+        single = len(joined) == len(self.labels)
+        letters = single and joined.isalpha()
+        self._label_word = "number" if joined.isdigit() else "letter" if letters else "label"
+        phrases = {name: self._phrase(source, header, name) for name in Phrases.model_fields}
+        # Most tokenizers keep a space apart from a digit or a rare letter, so that the token
+        # after "Answer:" would be the space alone. After a bracket the label itself comes next.
+        self._bracketed = phrases["opening"].endswith(":") and not (
+            joined.isascii() and joined.isalpha()
+        )
+        if self._bracketed:
+            phrases["opening"] += " ("
+            phrases["closing"] = ")" + phrases["closing"]
+        self.phrases = Phrases(**phrases)
+        decisive = [body.text, phrases, self.labels, self.reasons, self.spreads_keys]
+        self.sha256 = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
+
+    def _phrase(self, source: Source, header: LayoutHeader, name: str) -> str:
+        place, line = source.place_of(name)
+        # Jinja drops one newline from the end of a template.
+        template = Template(getattr(header, name) + "\n", place, first_line=line)
+        return template.render({"label_word": self._label_word})
+
+    def labels_for(self, question: Question) -> tuple[str, ...]:
+        if len(question.options) > len(self.labels):
+            raise InputError(
+                f"Question {question.id} has {len(question.options)} options, and there are only "
+                f"{len(self.labels)} labels ({' '.join(self.labels)}). Use --labels letters."
+            )
+        return self.labels[: len(question.options)]
+
+    def word(self, quiz: Quiz, question: Question, order: Order, *, first: bool) -> str:
+        """One question's text. `first`: no example stands before it in the prompt."""
+        labels = self.labels_for(question)
+        texts = option_texts(question, order, labels)
+        own = self.phrases.instruction if question.options else self.phrases.number_instruction
+        variables: dict[str, Any] = {
+            "instruction": own if quiz.instruction is None else quiz.instruction,
+            "common_text": quiz.common_text,
+            "context": question.context,
+            "question": question.text,
+            "subject": question.subject,
+            "options": [
+                {
+                    "label": label,
+                    "mark": f"({label})" if self._bracketed else f"{label}.",
+                    "text": text,
+                }
+                for label, text in zip(labels, texts, strict=True)
+            ],
+            "scale": question.ordered,
+            "completion": question.completion,
+            "first": first,
+            "label_word": self._label_word,
+        }
+        return self._template.render(variables).strip()
+
+
+def follow(opening: str, text: str) -> str:
+    """`text` after `opening`, with the space that a writer would leave."""
+    joined = not opening or opening[-1].isspace() or opening[-1] in "[({<*\"'「（："
+    return opening + ("" if joined or text[:1].isspace() else " ") + text
