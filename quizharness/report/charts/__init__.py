@@ -1,0 +1,1 @@
+"""Each chart, drawn once as plain shapes that become inline SVG or a matplotlib figure."""

@@ -1,0 +1,164 @@
+"""Two axes as a plane, with a region of uncertainty around each score."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from quizharness.quiz.model import Axis
+from quizharness.report import phrases
+from quizharness.report.charts.plane import SIDE, Plane
+from quizharness.report.charts.scale import Scale
+from quizharness.report.charts.series import KEY_MIDDLE, Series, look_key, parts_name, series_of
+from quizharness.report.charts.shapes import Chart, Key, Line, Marker, Panel, Region, Shape, Text
+from quizharness.report.phrases import axis_title, clipped
+from quizharness.report.sections import Section
+
+Point = tuple[float, float]
+
+ELLIPSE_CORNERS = 64
+# Scores that all fit in this share of the plane also get a closer view.
+CROWDED = 0.4
+NAMED_REFERENCES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class _Spot:
+    series: Series
+    centre: Point
+    region: Sequence[Point]
+    parts: Sequence[Point]
+    description: str
+
+
+def compass_chart(section: Section) -> Chart:
+    across, up = section.quiz.axes
+    x, y = (section.entries[0].summary.axes[axis.name] for axis in (across, up))
+    series, uniform = series_of(section), (x.uniform, y.uniform)
+    spots = [spot for each in series if (spot := _spot(each, across, up))]
+    whole = Plane(Scale(*x.limits), Scale(*y.limits), phrases.round_number)
+    panels = [_panel(section, "", whole, spots, uniform)]
+    if len(spots) > 1 and (closer := _closer(whole, spots, uniform)):
+        panels.append(_panel(section, "Closer view", closer, spots, uniform))
+
+    colour = section.key_colour
+    legend = [look_key(spot.series.label, spot.series.look) for spot in spots]
+    caption = [
+        f"{each.label} is not shown: too little is answered."
+        for each in series
+        if all(spot.series is not each for spot in spots)
+    ]
+    if any(spot.region for spot in spots):
+        oval = _ellipse((0.5, KEY_MIDDLE), (0.05, 0.95), (KEY_MIDDLE - 6, KEY_MIDDLE + 6), 0)
+        legend.append(Key("95% intervals", [Region(tuple(oval), colour)]))
+        caption.append("A region spans the two axes' 95% intervals; it is not a joint 95% region.")
+    if any(spot.parts for spot in spots):
+        part = Marker(0.5, KEY_MIDDLE, colour, radius=2.6, hollow=True)
+        legend.append(Key(f"Each {parts_name(series)}", [part]))
+    random = Line(0, KEY_MIDDLE, 1, KEY_MIDDLE, "muted", dashed=True)
+    return Chart("Compass", panels, [*legend, Key("Answering at random", [random])], caption, 2)
+
+
+def _spot(series: Series, across: Axis, up: Axis) -> _Spot | None:
+    x, y = series.on(across.name), series.on(up.name)
+    if x.score is None or y.score is None:
+        return None
+    centre, first = (x.score, y.score), series.entries[0].summary.axes
+    tilt = first[across.name].correlations.get(up.name, 0) if len(series.entries) == 1 else 0
+    pairs = zip(x.parts, y.parts, strict=True) if len(x.parts) == len(y.parts) else ()
+    scores = (
+        f"{axis_title(axis)} {phrases.on_axis(first[axis.name].limits)(score)}"
+        for axis, score in zip((across, up), centre, strict=True)
+    )
+    return _Spot(
+        series,
+        centre,
+        _ellipse(centre, x.interval, y.interval, tilt) if x.interval and y.interval else (),
+        [(a, b) for a, b in pairs if a is not None and b is not None],
+        f"{series.label}: {', '.join(scores)}",
+    )
+
+
+def _ellipse(centre: Point, across: Point, up: Point, correlation: float) -> list[Point]:
+    """It touches the ends of both intervals, which need not be centred on the score."""
+    lag = math.acos(min(max(correlation, -1), 1))
+
+    def reach(middle: float, ends: Point, share: float) -> float:
+        return middle + abs(share) * (ends[share > 0] - middle)
+
+    angles = (math.tau * corner / ELLIPSE_CORNERS for corner in range(ELLIPSE_CORNERS))
+    return [
+        (reach(centre[0], across, math.cos(angle)), reach(centre[1], up, math.cos(angle - lag)))
+        for angle in angles
+    ]
+
+
+def _closer(whole: Plane, spots: Sequence[_Spot], uniform: Point) -> Plane | None:
+    points = [uniform, *(each for s in spots for each in (s.centre, *s.region, *s.parts))]
+    sides = list(zip((whole.across, whole.up), zip(*points, strict=True), strict=True))
+    share = max(scale.at(max(values)) - scale.at(min(values)) for scale, values in sides)
+    if share > CROWDED:
+        return None
+    scales = []
+    for scale, values in sides:
+        middle = (min(values) + max(values)) / 2
+        half = max(0.6 * share, 0.01) * (scale.high - scale.low)
+        scales.append(Scale(middle - half, middle + half))
+    return Plane(scales[0], scales[1], whole.write_tick)
+
+
+def _panel(
+    section: Section, title: str, plane: Plane, spots: Sequence[_Spot], uniform: Point
+) -> Panel:
+    across, up = section.quiz.axes
+    x, y = plane.at(*uniform)
+    shapes: list[Shape] = [
+        Line(x, 0, x, SIDE, "muted", dashed=True),
+        Line(0, y, 1, y, "muted", dashed=True),
+        *([] if title else _poles(across, up)),
+        *_references(section, plane),
+    ]
+    for spot in spots:
+        if spot.region:
+            corners = tuple(plane.at(*point) for point in spot.region)
+            shapes.append(Region(corners, spot.series.look.colour))
+    for spot in spots:
+        look = spot.series.look
+        shapes += [
+            Marker(*plane.at(*part), look.colour, look.form, radius=2.6, hollow=True)
+            for part in spot.parts
+        ]
+    for spot in spots:
+        look = spot.series.look
+        shapes.append(
+            Marker(*plane.at(*spot.centre), look.colour, look.form, 7, tooltip=spot.description)
+        )
+    description = "; ".join(spot.description for spot in spots) or "No score to show"
+    return plane.panel(title, description, (axis_title(across), axis_title(up)), shapes)
+
+
+def _poles(across: Axis, up: Axis) -> list[Shape]:
+    left, right, bottom, top = (clipped(p, 24) for p in (across.low, across.high, up.low, up.high))
+    return [
+        Text(0, SIDE / 2, left, "middle", "ink", dx=12, turned=True, halo=True),
+        Text(1, SIDE / 2, right, "middle", "ink", dx=-12, turned=True, halo=True),
+        Text(0.5, 0, top, "middle", "ink", dy=12, halo=True),
+        Text(0.5, SIDE, bottom, "middle", "ink", dy=-12, halo=True),
+    ]
+
+
+def _references(section: Section, plane: Plane) -> list[Shape]:
+    across, up = (axis.name for axis in section.quiz.axes)
+    shown = [
+        reference
+        for reference in section.quiz.references
+        if plane.across.holds(reference.scores.get(across, math.nan))
+        and plane.up.holds(reference.scores.get(up, math.nan))
+    ]
+    shapes: list[Shape] = []
+    for reference in shown:
+        x, y = plane.at(reference.scores[across], reference.scores[up])
+        shapes.append(Marker(x, y, "muted", "diamond", radius=3, tooltip=reference.name))
+        if len(shown) <= NAMED_REFERENCES:
+            name = clipped(reference.name, 24)
+            shapes.append(Text(x, y, name, "start" if x < 0.6 else "end", size=10.5, dy=11))
+    return shapes
