@@ -35,11 +35,11 @@ def pool(
         return _choose(question, pooling.pool_replies(question, readings, settings.min_mass))
 
     evidence = [each.evidence for each in readings if isinstance(each.evidence, Logprobs)]
-    needs_prior = settings.orders == "estimate" and len(readings) == 1 and can_move(question)
-    prior = (priors or {}).get(shape_of(question)) if needs_prior else None
+    shape = shape_of(question) if settings.orders == "estimate" and len(readings) == 1 else ()
+    prior = priors.get(shape) if priors else None
     orders = tuple([each.order for each in readings])
     pooled = pooling.pool_logprobs(evidence, orders, settings.min_mass, prior)
-    if needs_prior and prior is None and pooled.probs:
+    if can_move(shape) and prior is None and pooled.probs:
         pooled = pooling.Pooled(pooled.orders, "not_asked", note=NO_PRIOR)
     return _choose(question, pooled)
 

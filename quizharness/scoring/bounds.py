@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    Matrix = NDArray[np.float64]
+
 Orders = tuple[tuple[int, ...], ...]
 
 # Servers round their logprobs, so a smaller remainder than this cannot be told from none.
@@ -69,41 +71,46 @@ def _fit(filled: list[list[float]], missing: list[list[bool]], orders: Orders) -
     """Newton's method: a missing label takes part in a step only while it is above its ceiling."""
     import numpy as np
 
-    target = np.ravel(filled)
-    listed = ~np.ravel(missing)
-    design = _design(orders)
-    pulls = np.zeros(design.shape[1])
-    active = np.ones(target.size, dtype=bool)
+    target, listed = np.array(filled), ~np.array(missing)
+    design, size = _design(orders), len(orders[0])
+    pulls = np.zeros(2 * size)
+    fitted = np.zeros_like(target)
+    active = np.ones_like(listed)
     for _ in range(MAX_STEPS):
-        keep, learn = _step(orders, active.tobytes())
-        pulls = keep @ pulls + learn @ target
-        fitted = design @ pulls
+        weights, inverse = _newton(orders, active.tobytes())
+        misses = target - fitted
+        misses -= (misses * weights).sum(axis=1, keepdims=True)
+        slope = (misses * active).ravel() @ design
+        slope[:size] -= OPINION_COST * pulls[:size]
+        pulls += inverse @ slope
+        fitted = (design @ pulls).reshape(target.shape)
+        fitted += ((target - fitted) * weights).sum(axis=1, keepdims=True)
         before, active = active, listed | (fitted > target + 1e-9)
-        if (active == before).all():
+        if active.tobytes() == before.tobytes():
             break
-    rows: list[list[float]] = np.minimum(fitted, target).reshape(len(orders), -1).tolist()
+    rows: list[list[float]] = np.minimum(fitted, target).tolist()
     return rows
 
 
-@lru_cache(maxsize=64)
-def _design(orders: Orders) -> "NDArray[np.float64]":
-    """A row for each slot of each order; columns for the options, the slots and the orders."""
+@lru_cache(maxsize=32)
+def _design(orders: Orders) -> "Matrix":
+    """A row for each slot of each order; a column for each option, then for each slot."""
+    import numpy as np
+
+    eye = np.eye(len(orders[0]))
+    return np.hstack([eye[np.ravel(orders)], np.tile(eye, (len(orders), 1))])
+
+
+@lru_cache(maxsize=256)
+def _newton(orders: Orders, active: bytes) -> "tuple[Matrix, Matrix]":
+    """Each cell's weight in its order's level, and the inverse of the fit's curvature."""
     import numpy as np
 
     size = len(orders[0])
-    eye = np.eye(size)
-    levels = np.repeat(np.eye(len(orders)), size, axis=0)
-    return np.hstack([eye[np.ravel(orders)], np.tile(eye, (len(orders), 1)), levels])
-
-
-@lru_cache(maxsize=512)
-def _step(orders: Orders, active: bytes) -> "tuple[NDArray[np.float64], NDArray[np.float64]]":
-    """The least-squares update, which leaves alone whatever the active cells say nothing about."""
-    import numpy as np
-
-    rows = _design(orders) * np.frombuffer(active, dtype=bool)[:, None]
-    normal = rows.T @ rows
-    options = np.arange(len(orders[0]))
-    normal[options, options] += OPINION_COST
-    inverse = np.linalg.pinv(normal, 1e-11, hermitian=True)
-    return np.eye(len(normal)) - inverse @ normal, inverse @ rows.T
+    mask = np.frombuffer(active, dtype=bool).reshape(-1, size, 1)
+    weights = mask / mask.sum(axis=1, keepdims=True)
+    cells = _design(orders).reshape(-1, size, 2 * size)
+    rows = ((cells - (cells * weights).sum(axis=1, keepdims=True)) * mask).reshape(-1, 2 * size)
+    curvature = rows.T @ rows + np.diag([OPINION_COST] * size + [0.0] * size)
+    # A pseudo-inverse leaves alone the slots that no active cell says anything about.
+    return weights[..., 0], np.linalg.pinv(curvature, 1e-11, hermitian=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from quizharness.runs.record import Record
+from quizharness.scoring.priors import shape_of
 from quizharness.scoring.results import Summary
 
 
@@ -47,5 +48,8 @@ def _label_bias(record: Record, summary: Summary) -> Iterator[str]:
             "Mirrored orders cancel a liking for the first place over the last, but not for the "
             "middle over the ends."
         )
-    if pinned := sum(any(option.pinned for option in q.options) for q in choices):
-        yield f"Pinned options keep their label, and any liking for it, on {counted(pinned)}."
+    if pinned := sum(any(shape_of(question)) for question in choices):
+        yield (
+            f"On {counted(pinned)}, some options must keep their place, so a liking for their "
+            "labels is not cancelled."
+        )

@@ -35,13 +35,15 @@ def wilson(share: float, count: float) -> Interval:
     return around((share + spread / 2) / (1 + spread), margin / (1 + spread), UNIT)
 
 
-def mean_interval(values: Sequence[float], limits: Interval) -> Interval | None:
-    count = len(values)
-    if count < 2:
-        return None
-    mean = fmean(values)
+def mean_margin(values: Sequence[float]) -> float:
+    """Half the width of the interval for the mean of two or more values."""
+    count, mean = len(values), fmean(values)
     error = math.sqrt(sum((value - mean) ** 2 for value in values) / (count * (count - 1)))
-    return around(mean, student_t(count - 1) * error, limits)
+    return student_t(count - 1) * error
+
+
+def mean_interval(values: Sequence[float], limits: Interval) -> Interval | None:
+    return around(fmean(values), mean_margin(values), limits) if len(values) > 1 else None
 
 
 def macro_interval(shares: Sequence[float], counts: Sequence[int]) -> Interval:

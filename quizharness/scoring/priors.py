@@ -6,14 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
+from quizharness.prompts.orders import orders_for
 from quizharness.quiz.model import Question
 from quizharness.readings import Logprobs, Reading
 from quizharness.runs.record import Run
 from quizharness.scoring import bounds
 from quizharness.scoring.distributions import Probs, mean_of, softmax
 
-# For each option, whether it is pinned. Questions share a prior only if they share this.
-Shape = tuple[bool, ...]
+# For each slot, the first of the slots that it trades options with. A pinned option trades with
+# none. Questions share a prior only if they share this.
+Shape = tuple[int, ...]
 Priors = Mapping[Shape, Probs]
 
 SAMPLE_SHARE = 0.05
@@ -23,11 +25,11 @@ LEAST_PRIOR = 1e-300
 
 
 def shape_of(question: Question) -> Shape:
-    return tuple(option.pinned for option in question.options)
+    return tuple(map(min, zip(*orders_for(question, "cyclic"), strict=True)))
 
 
-def can_move(question: Question) -> bool:
-    return shape_of(question).count(False) > 1
+def can_move(shape: Shape) -> bool:
+    return len(set(shape)) < len(shape)
 
 
 def lot(*names: object) -> int:
@@ -38,8 +40,9 @@ def lot(*names: object) -> int:
 def prior_sample(questions: Iterable[Question], seed: int) -> set[str]:
     """The ids of the questions to ask in all cyclic orders."""
     by_shape = defaultdict(list)
-    for question in filter(can_move, questions):
-        by_shape[shape_of(question)].append(question.id)
+    for question in questions:
+        if can_move(shape := shape_of(question)):
+            by_shape[shape].append(question.id)
     sample: set[str] = set()
     for ids in by_shape.values():
         size = max(LEAST_SAMPLE, math.ceil(SAMPLE_SHARE * len(ids)))
@@ -67,10 +70,10 @@ def _usable(readings: Sequence[Reading], min_mass: float) -> list[Logprobs]:
 
 
 def _question_prior(slot_logs: Sequence[float], shape: Shape) -> Probs:
-    # A pinned option's label cannot be told from its content, so it is left uncorrected.
+    # Only among slots that trade options can a label's pull be told from an option's.
     slots = list(zip(slot_logs, shape, strict=True))
-    neutral = fmean(value for value, pinned in slots if not pinned)
-    return softmax([neutral if pinned else value for value, pinned in slots])
+    usual = {group: fmean(value for value, own in slots if own == group) for group in set(shape)}
+    return softmax([value - usual[group] for value, group in slots])
 
 
 def without_prior(evidence: Logprobs, prior: Probs) -> Probs:

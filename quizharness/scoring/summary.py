@@ -73,10 +73,10 @@ def summarise(run: Run) -> Summary:
 
 
 def summary_json(summary: Summary) -> bytes:
-    return as_json(summary)
+    return result_json(summary)
 
 
-def as_json(result: object) -> bytes:
+def result_json(result: object) -> bytes:
     """Any of this package's results."""
     return _adapter(type(result)).dump_json(result)
 

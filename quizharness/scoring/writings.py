@@ -26,11 +26,15 @@ def with_writings(answer: Answer, question: Question, readings: Sequence[Reading
         if reading.kind == "free" and question.options:
             slots, _ = parse_replies(question, reading)
             answer = replace(answer, free_choice=reading.order[slots[0]] if slots else None)
-        explains = reading.kind == "explanation" and reading.choice == answer.choice
-        # A number's reasoning is its explanation.
-        if explains or (reading.kind == "reasoning" and not question.options):
+        if _explains(reading, answer):
             answer = replace(answer, explanation=reply.text.strip(), explanation_cut_off=cut_off)
     return answer
+
+
+def _explains(reading: Reading, answer: Answer) -> bool:
+    if reading.kind == "reasoning":
+        return list(reading.order) == sorted(reading.order)
+    return reading.kind == "explanation" and reading.choice == answer.choice
 
 
 def free_agreement(run: Run, answers: Mapping[str, Answer]) -> FreeAgreement | None:
