@@ -51,10 +51,8 @@ class Catalogue:
         return _bundled("layouts") | self.own_layouts
 
     def family(self, name: str) -> Source:
-        return self.complete(look_up(name, self.families, "template"))
-
-    def complete(self, family: Source) -> Source:
         """The family with all that it inherits."""
+        family = look_up(name, self.families, "template")
         if family in self.bundled_families.values():
             return with_ancestors(family, self.bundled_families)
         return with_ancestors(family, self.own_families, self.bundled_families)

@@ -72,4 +72,4 @@ def _by_name(match: Match, endpoint: Endpoint, catalogue: Catalogue) -> Choice:
     own = match.source in catalogue.own_families.values()
     where = match.source.path.name + (" in --promptdir" if own else ", bundled")
     reason = f"the model's name matches {match.pattern!r} ({where})"
-    return Choice(Family(catalogue.complete(match.source), endpoint), reason)
+    return Choice(Family(catalogue.family(match.source.name), endpoint), reason)

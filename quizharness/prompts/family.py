@@ -26,13 +26,12 @@ ASSISTANT = Message("assistant", "AssistantText7Q")
 
 MARKUP = re.compile(r"<[^<>\s]{1,64}>|\[/?[A-Za-z_]{3,32}\]")
 
-# The ways in which templates open a reply with thinking, and what ends it at once.
+# A tag that opens the thinking, such as <think>, <seed:think> or [THINK], at the very end.
+_OPEN_TAG = re.compile(r"([<\[])((?:\w+[:|])?(?:think|thinking|thought)(?::\w+)?[>\]])\s*\Z", re.I)
+# Other ways to open it, each with what ends it.
 _THINKING_ENDS = {
-    "<think>": "</think>\n\n",
-    "<thought>": "</thought>\n\n",
-    "<seed:think>": "</seed:think>",
-    "[THINK]": "[/THINK]",
     "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|channel>thought": "<channel|>",
     "<|channel|>analysis<|message|>": "<|end|><|start|>assistant<|channel|>final<|message|>",
 }
 
@@ -154,8 +153,13 @@ def _reply_start(asked: str, before_reply: str) -> str:
     A finished reply shows it: a space for Llama 2, the final channel for gpt-oss.
     """
     start = before_reply[len(asked) :] if before_reply.startswith(asked) else ""
-    text = asked + start
-    for opener, closer in _THINKING_ENDS.items():
-        if text.rstrip().endswith(opener):
-            return start + ("\n" if text.endswith("\n") else "") + closer
-    return start
+    return start + _end_of_thinking(asked + start)
+
+
+def _end_of_thinking(text: str) -> str:
+    """What closes the thinking at once, where a template opens it whatever it is told."""
+    if tag := _OPEN_TAG.search(text):
+        closer = f"{tag[1]}/{tag[2]}"
+        return f"\n{closer}\n\n" if text.endswith("\n") else closer
+    ends = (end for start, end in _THINKING_ENDS.items() if text.rstrip().endswith(start))
+    return next(ends, "")

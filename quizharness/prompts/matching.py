@@ -17,7 +17,6 @@ _NOISE = re.compile(
     r")(?![a-z0-9])"
 )
 _WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)*")
-_BASE_WORDS = frozenset({"base", "pt", "text", "pretrain", "pretrained"})
 _TUNED_WORDS = ("instruct", "chat", "it")
 
 
@@ -34,12 +33,14 @@ def name_words(model: str) -> list[str]:
     # A folder of the hub's cache is named after its revision.
     name = re.sub(r"/snapshots/\w+$", "", path).rpartition("/")[2].rpartition("--")[2]
     words = _WORD.findall(_NOISE.sub(" ", name))
+    if not set(words).isdisjoint(_TUNED_WORDS):
+        return [word for word in words if word != "base"]
     # In Ollama's library a tag is the tuned model unless it says otherwise. A name with a size
     # before the colon was imported from elsewhere, and keeps that place's habits.
-    stem, colon, _ = name.partition(":")
-    if colon and not _NOISE.search(stem) and _BASE_WORDS.isdisjoint(words):
-        words += _TUNED_WORDS
-    return words
+    stem, colon, tag = name.partition(":")
+    if not colon or _NOISE.search(stem):
+        return words
+    return [*words, "base"] if "text" in tag or "base" in tag else [*words, *_TUNED_WORDS]
 
 
 def _fits(pattern: str, words: list[str]) -> bool:
@@ -79,3 +80,8 @@ def matches(model: str, families: Iterable[Source]) -> list[Match]:
 
 def _specificity(pattern: str) -> int:
     return sum(map(str.isalnum, pattern))
+
+
+def pattern_for(model: str) -> str:
+    """A pattern that fits this model in any size and packaging, and none of its relatives."""
+    return "=" + "-".join(name_words(model))

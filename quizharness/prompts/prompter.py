@@ -131,7 +131,7 @@ class Prompter:
         return self.family.fit(messages) if self.family else messages
 
     def _is_raw(self, messages: Sequence[Message]) -> bool:
-        return self._raw and not any([message.images for message in messages])
+        return self._raw and not any(message.images for message in messages)
 
     def _continues(self, messages: Sequence[Message]) -> bool:
         return self._prefill or self._is_raw(messages)

@@ -1,0 +1,83 @@
+"""Proving a template right, by comparing it with the model's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from quizharness.backends.base import Endpoint
+from quizharness.prompts.choose import own_family
+from quizharness.prompts.family import Family
+from quizharness.prompts.prompt import Message
+from quizharness.prompts.sandbox import TemplateError
+
+_SYSTEM = Message("system", "You are a careful examiner.")
+_QUESTION = Message("user", "Which is a fruit?\nA. Slate\nB. Pear")
+_SHOTS = (
+    Message("user", "Which is a metal?\nA. Iron\nB. Oak"),
+    Message("assistant", "Answer: A"),
+    Message("user", "Which is a bird?\nA. Pike\nB. Wren"),
+    Message("assistant", "Answer: B"),
+)
+_AWKWARD = Message("user", 'Größe & "値" <b>{{ 1 + 1 }}</b>?\n\n\tA. 100%\\n\r\nB.  two spaces')
+
+# Each is the turns, and how the reply opens.
+CONVERSATIONS: dict[str, tuple[tuple[Message, ...], str]] = {
+    "one question": ((_QUESTION,), ""),
+    "a prefilled answer": ((_QUESTION,), "Answer:"),
+    "a system prompt": ((_SYSTEM, _QUESTION), "Answer:"),
+    "several turns": ((*_SHOTS, _QUESTION), "Answer:"),
+    "a system prompt and several turns": ((_SYSTEM, *_SHOTS, _QUESTION), "Answer:"),
+    "awkward text": ((_AWKWARD,), "Answer:"),
+}
+_CONTEXT_CHARS = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """One conversation as the template writes it, and as the model's own does."""
+
+    conversation: str
+    written: str
+    expected: str
+
+    @property
+    def same(self) -> bool:
+        return self.written == self.expected
+
+    def first_difference(self) -> str:
+        """Where the two part, in a few lines with a pointer."""
+        at = len(commonprefix([self.written, self.expected]))
+        start, end = max(0, at - _CONTEXT_CHARS), at + _CONTEXT_CHARS
+        line = self.written.count("\n", 0, at) + 1
+        column = at - self.written.rfind("\n", 0, at)
+        indent = len(_escaped(self.written[start:at]))
+        return (
+            f"with {self.conversation}, at line {line}, column {column} of the prompt:\n"
+            f'  this template  "{_escaped(self.written[start:end])}"\n'
+            f'  model\'s own    "{_escaped(self.expected[start:end])}"\n'
+            f"{' ' * (18 + indent)}^"
+        )
+
+
+def check_template(family: Family, endpoint: Endpoint) -> list[Comparison]:
+    """Raises `NoTemplate` if the server reports no usable template to compare with."""
+    own = own_family(endpoint)
+    comparisons = []
+    for name, (messages, opening) in CONVERSATIONS.items():
+        try:
+            expected = _write(own, messages, opening)
+        except TemplateError:
+            # The model's own template refuses this conversation, so it says nothing about it.
+            continue
+        comparisons.append(Comparison(name, _write(family, messages, opening), expected))
+    return comparisons
+
+
+def _write(family: Family, messages: Sequence[Message], opening: str) -> str:
+    if family.system is not None and messages[0].role != "system":
+        messages = [Message("system", family.system), *messages]
+    return family.wrap(family.fit(messages), opening)
+
+
+def _escaped(text: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
