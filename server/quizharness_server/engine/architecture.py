@@ -1,5 +1,6 @@
 """What a model's config says about sharing work between prompts, and how to check it."""
 
+import inspect
 import sys
 from typing import Any
 
@@ -29,6 +30,10 @@ def rope_switch(config: Any) -> int:
         elif "dynamic" in settings.get("rope_type", ""):
             limit = min(limit, config.max_position_embeddings)
     return limit
+
+
+def takes(model: Any, keyword: str) -> bool:
+    return keyword in inspect.signature(model.forward).parameters
 
 
 def probe_ids(config: Any, count: int) -> list[int]:

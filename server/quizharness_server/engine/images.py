@@ -1,12 +1,12 @@
 """Run prompts that hold images, encoding each set of images once."""
 
 import copy
-import inspect
 from collections import OrderedDict
 from typing import Any
 
 import torch
 
+from quizharness_server.engine.architecture import takes
 from quizharness_server.jobs import Prompt
 
 # A question's orders arrive together, so only the last few encodings are worth keeping.
@@ -16,7 +16,7 @@ MAX_ENCODINGS = 16
 class ImageCache:
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._reusable = "mm_encoder_outputs" in inspect.signature(model.forward).parameters
+        self._reusable = takes(model, "mm_encoder_outputs")
         self._encodings: OrderedDict[str, Any] = OrderedDict()
 
     def forward(self, prompt: Prompt | None, inputs: dict[str, Any]) -> Any:
