@@ -83,6 +83,7 @@ class EngineStats:
     generated_tokens: int
     cached_tokens: int
     cache_capacity_tokens: int
+    stopped: bool = False
 
 
 class Engine(Protocol):

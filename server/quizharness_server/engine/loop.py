@@ -117,6 +117,7 @@ class ThreadedEngine:
             generated_tokens=self._generated_tokens,
             cached_tokens=cached,
             cache_capacity_tokens=capacity,
+            stopped=self._closed,
         )
 
     def close(self) -> None:
