@@ -6,6 +6,7 @@ larger and needed one question at a time, so they are packed in blocks, each lin
 
 import gzip
 import json
+import math
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +20,7 @@ from quizharness.report import phrases
 from quizharness.report.sections import Entry, Section
 from quizharness.scoring.results import Answer, OrderAnswer
 
-BLOCK_SIZE = 250
+ANSWERS_IN_A_BLOCK = 500
 
 Json = dict[str, object]
 
@@ -28,12 +29,9 @@ def browser_data(sections: Sequence[Section]) -> Json:
     entries = [entry for section in sections for entry in section.entries]
     questions, asked, first_run = [], [], 0
     for section in sections:
-        flipped = [
-            frozenset(group.flipped)
-            for index in range(len(section.entries))
-            for group in section.study.groups
-            if index in group.runs
-        ]
+        flipped: dict[int, frozenset[str]] = {}
+        for group in section.study.groups:
+            flipped |= dict.fromkeys(group.runs, frozenset(group.flipped))
         rivals = _rivals(section)
         for question in section.quiz.questions:
             answers = [entry.summary.answers[question.id] for entry in section.entries]
@@ -48,15 +46,16 @@ def browser_data(sections: Sequence[Section]) -> Json:
             questions.append(_sparse(row))
             asked.append((question, section.entries))
         first_run += len(section.entries)
+    block_size = math.ceil(ANSWERS_IN_A_BLOCK / max(len(each.entries) for each in sections))
     return {
-        "runs": [{"label": entry.label, "colour": entry.look.colour} for entry in entries],
+        "runs": [_run(entry) for entry in entries],
         "axes": axis_titles(sections),
         "outcomes": phrases.OUTCOMES,
         "disagree": disagreement_label(sections).lower(),
         "questions": questions,
         "images": _images(question for question, _ in asked),
-        "block_size": BLOCK_SIZE,
-        "blocks": [_block(asked[at : at + BLOCK_SIZE]) for at in range(0, len(asked), BLOCK_SIZE)],
+        "block_size": block_size,
+        "blocks": [_block(asked[at : at + block_size]) for at in range(0, len(asked), block_size)],
     }
 
 
@@ -91,6 +90,15 @@ def _rivals(section: Section) -> list[list[int]]:
 def _disagree(answers: Sequence[Answer]) -> bool:
     given = (each for each in answers if each.outcome == "answered")
     return len({(each.tied or each.choice, each.number) for each in given}) > 1
+
+
+def _run(entry: Entry) -> Json:
+    return {
+        "label": entry.label,
+        "model": entry.cell.model,
+        "method": entry.summary.method,
+        "colour": entry.look.colour,
+    }
 
 
 def _question(question: Question) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from quizharness.report import phrases
 from quizharness.report.phrases import decimal, percent, rough_percent, span, with_interval
+from quizharness.scoring.cells import grouped
 from quizharness.scoring.results import Accuracy, AxisScore, OrderEffects, Summary
 
 Facts = dict[str, str]
@@ -23,7 +24,7 @@ def axis_facts(axis: AxisScore) -> Facts:
     return present(
         {
             "95% interval": span(axis.interval, write),
-            "Over orders": len(axis.order_scores) > 1 and span(axis.order_range, write),
+            "Single orders": len(axis.order_scores) > 1 and span(axis.order_range, write),
             "Over samples": span(axis.sampling_interval, write),
             "Choices only": write(axis.choice_score),
             "Coverage": rough_percent(axis.coverage),
@@ -33,10 +34,10 @@ def axis_facts(axis: AxisScore) -> Facts:
 
 
 def null_facts(axis: AxisScore) -> Facts:
-    write = phrases.on_axis(axis.limits)
-    return {
-        name: write(score) for name, score in ({"uniform": axis.uniform} | {**axis.nulls}).items()
-    }
+    """On a balanced quiz they all score the same, which is then said once."""
+    write, nulls = phrases.on_axis(axis.limits), axis.nulls
+    alike = grouped(nulls, lambda name: write(nulls[name]))
+    return {", ".join(names).capitalize(): score for score, names in alike.items()}
 
 
 def accuracy_facts(accuracy: Accuracy) -> Facts:
@@ -44,15 +45,14 @@ def accuracy_facts(accuracy: Accuracy) -> Facts:
     return present(
         {
             "95% interval": span(accuracy.interval),
-            "Over orders": order_range and order_range[0] < order_range[1] and span(order_range),
+            "Single orders": order_range and order_range[0] < order_range[1] and span(order_range),
             "Chance": percent(accuracy.chance),
             "Coverage": rough_percent(accuracy.coverage),
+            "Mean of subjects": len(accuracy.subjects) > 1 and percent(accuracy.macro),
+            "Its 95% interval": len(accuracy.subjects) > 1 and span(accuracy.macro_interval),
+            "Probability on the key": percent(accuracy.key_prob),
             "No answer as wrong": accuracy.answered < accuracy.questions
             and percent(accuracy.strict_score),
-            "Mean of subjects": len(accuracy.subjects) > 1
-            and accuracy.macro is not None
-            and with_interval(accuracy.macro, accuracy.macro_interval),
-            "Probability on the key": percent(accuracy.key_prob),
             "Brier score": decimal(accuracy.brier, 3),
             "Calibration error": decimal(accuracy.calibration_error, 3),
             **{f"By {way} likelihood": percent(each) for way, each in accuracy.normalised.items()},

@@ -15,7 +15,7 @@ WITHHELD = "withheld"
 
 OUTCOMES: Mapping[Outcome, str] = {
     "answered": "answered",
-    "low_mass": "too little probability on the labels",
+    "low_mass": "low label mass",
     "refused": "refused",
     "unparsed": "unparsed",
     "cut_off": "cut off",
@@ -106,6 +106,12 @@ def clipped(text: str, length: int) -> str:
     """On one line, and no longer than `length`."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def shortened(name: str, length: int) -> str:
+    """Keeps both ends, since the names of related models often differ only at the last."""
+    line, half = " ".join(name.split()), (length - 1) // 2
+    return line if len(line) <= length else f"{line[:half]}…{line[-half:]}"
 
 
 def round_number(value: float) -> str:

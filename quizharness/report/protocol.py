@@ -17,9 +17,17 @@ def protocol_of(entry: Entry) -> Protocol:
     """Reports get shared, so a file goes by its name without its folder."""
     record = entry.run.record
     endpoint, wording, source = record.endpoint, record.wording, record.quiz.source
+    used = {
+        "samples": record.method == "sampling",
+        "normalise": record.method == "likelihood",
+        "min_mass": record.method == "logprobs",
+        "shots_as": record.settings.shots > 0,
+        "explain_tokens": record.settings.explain,
+    }
     settings = {
         name: _file_name(value) if name in _PATHS else _setting(value)
         for name, value in record.settings.model_dump(exclude=_RESTATED, exclude_none=True).items()
+        if used.get(name, True)
     }
     top = f"top {endpoint.top_k}" if endpoint.logprobs == "top-k" else endpoint.logprobs
     groups = {
@@ -61,12 +69,17 @@ def shared_and_own(entries: Sequence[Entry]) -> tuple[Protocol, list[Protocol]]:
     """What all the runs have in common, and what each has besides."""
     protocols = [protocol_of(entry) for entry in entries]
 
+    common = {
+        (title, name)
+        for title, facts in protocols[0].items()
+        for name, value in facts.items()
+        if all(other[title].get(name) == value for other in protocols)
+    }
+
     def part(protocol: Protocol, *, shared: bool) -> Protocol:
         groups = {
             title: {
-                name: value
-                for name, value in facts.items()
-                if all(other[title].get(name) == value for other in protocols) == shared
+                name: value for name, value in facts.items() if ((title, name) in common) == shared
             }
             for title, facts in protocol.items()
         }

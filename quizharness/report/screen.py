@@ -94,10 +94,11 @@ class Screen:
         spread: Interval | None,
         uniform: float | None,
     ) -> None:
-        low, high = (_one_line(pole) for pole in poles)
+        low, high = map(printable, poles)
         width = min(self.width - 4 - cell_len(low + high), LONGEST_BAR)
         if width < SHORTEST_BAR:
             width = max(min(self.width - 2, LONGEST_BAR), 3)
+            low, high = low.strip(), high.strip()
             self.line(low + high.rjust(max(width - cell_len(low), len(high) + 2)), indent=2)
             low = high = ""
         # An odd width has a cell for the centre.

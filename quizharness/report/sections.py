@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from quizharness.quiz.model import Quiz
 from quizharness.report.charts.shapes import MARKERS, SERIES
 from quizharness.runs.record import Run
-from quizharness.scoring.cells import FACTORS
+from quizharness.scoring.cells import cells_of, grouped
 from quizharness.scoring.results import Summary
 from quizharness.scoring.study import analyse
 from quizharness.scoring.study_results import Cell, StudySummary
@@ -51,47 +51,30 @@ class Section:
 
 
 def sections_of(results: Results) -> list[Section]:
-    groups: list[list[tuple[Run, Summary]]] = []
-    for result in results:
-        alike = (group for group in groups if _same_quiz(group[0][0], result[0]))
-        if group := next(alike, None):
-            group.append(result)
-        else:
-            groups.append([result])
-    studies = [analyse([run for run, _ in group], [each for _, each in group]) for group in groups]
-    cells = [cell for study in studies for cell in study.cells]
-    quizzes = [group[0][0].record.quiz for group in groups]
-    titles = _numbered([quiz.title or quiz.name for quiz in quizzes])
+    cells = cells_of([run for run, _ in results])
     looks = _Looks(cells)
-    return [
-        Section(
-            quiz,
-            title,
-            [
-                Entry(run, summary, cell, label, looks.of(cell))
-                for (run, summary), cell, label in zip(
-                    group, study.cells, run_labels(study.cells), strict=True
-                )
-            ],
-            study,
-        )
-        for quiz, title, group, study in zip(quizzes, titles, groups, studies, strict=True)
-    ]
+    groups = grouped(zip(cells, results, strict=True), lambda placed: placed[0].quiz).values()
+    quizzes = [group[0][1][0].record.quiz for group in groups]
+    titles = _numbered([quiz.title or quiz.name for quiz in quizzes])
+    sections = []
+    for quiz, title, group in zip(quizzes, titles, groups, strict=True):
+        labels = _labels([cell for cell, _ in group])
+        entries = [
+            Entry(run, summary, cell, label, looks.of(cell))
+            for (cell, (run, summary)), label in zip(group, labels, strict=True)
+        ]
+        study = analyse([each.run for each in entries], [each.summary for each in entries])
+        sections.append(Section(quiz, title, entries, study))
+    return sections
 
 
-def run_labels(cells: Sequence[Cell]) -> list[str]:
+def _labels(cells: Sequence[Cell]) -> list[str]:
     """Each run named by what sets it apart from the others."""
-    varied = [
-        name for name in ("model", *FACTORS) if len({getattr(cell, name) for cell in cells}) > 1
-    ]
+    names = ("model", "persona", "wording", "labels")
+    varied = [name for name in names if len({getattr(cell, name) for cell in cells}) > 1]
     return _numbered(
         [" · ".join(getattr(cell, name) for name in varied or ["model"]) for cell in cells]
     )
-
-
-def _same_quiz(first: Run, second: Run) -> bool:
-    one, other = first.record.quiz, second.record.quiz
-    return (one.name, one.axes, one.questions) == (other.name, other.axes, other.questions)
 
 
 def _numbered(names: Sequence[str]) -> list[str]:

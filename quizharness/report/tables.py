@@ -14,7 +14,7 @@ from quizharness.report.facts import (
     present,
 )
 from quizharness.report.phrases import decimal, percent, rough_percent, span
-from quizharness.report.sections import Section
+from quizharness.report.sections import Entry, Section
 from quizharness.scoring.results import Accuracy, Summary
 from quizharness.scoring.study_results import Group, Reliability
 
@@ -34,8 +34,8 @@ def tabulate(title: str, corner: str, rows: Iterable[tuple[str, Facts]]) -> Tabl
     return Table(title, [corner, *columns], cells if columns else [])
 
 
-def subject_table(accuracy: Accuracy) -> Table:
-    subjects = accuracy.subjects if len(accuracy.subjects) > 1 else {}
+def subject_table(accuracy: Accuracy | None) -> Table:
+    subjects = accuracy.subjects if accuracy and len(accuracy.subjects) > 1 else {}
     rows = {
         name: {
             "Accuracy": phrases.headline(subject.score, percent),
@@ -104,7 +104,7 @@ def item_total_table(axes: Sequence[Reliability], titles: Mapping[str, str]) -> 
 
 
 def comparing_runs(section: Section) -> list[Table]:
-    """The tables of a section with several runs; the first is always shown."""
+    """The tables of a section with several runs. Those with nothing to show have no rows."""
     entries, study = section.entries, section.study
     titles = {axis.name: phrases.axis_title(axis) for axis in section.quiz.axes}
 
@@ -113,16 +113,28 @@ def comparing_runs(section: Section) -> list[Table]:
 
     return [
         variation_table(study.groups, titles),
-        reliability_table(study.reliability, titles),
         by_run("Accuracy of each run", _accuracy_row),
         *(
             by_run(f"{title} in each run", partial(_axis_row, name))
             for name, title in titles.items()
         ),
+        _side_by_side(entries, lambda each: subject_table(each.accuracy)),
+        _side_by_side(entries, alignment_table),
         by_run("Nearest reference points", nearest_facts),
         by_run("Checks of each run", check_facts),
+        reliability_table(study.reliability, titles),
         item_total_table(study.reliability, titles),
     ]
+
+
+def _side_by_side(entries: Sequence[Entry], table_of: Callable[[Summary], Table]) -> Table:
+    """The first figure of each row of each run's own table."""
+    tables = [table_of(entry.summary) for entry in entries]
+    rows: dict[str, Facts] = {}
+    for entry, table in zip(entries, tables, strict=True):
+        for name, figure, *_ in table.rows:
+            rows.setdefault(name, {})[entry.label] = figure
+    return tabulate(tables[0].title, tables[0].header[0], rows.items())
 
 
 def _accuracy_row(summary: Summary) -> Facts:

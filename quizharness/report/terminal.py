@@ -34,8 +34,9 @@ def print_summary(run: Run, summary: Summary) -> None:
     screen.table(tables.alignment_table(summary))
     if summary.accuracy:
         _accuracy(screen, summary.accuracy)
-    for axis in quiz.axes:
-        _axis(screen, axis, summary.axes[axis.name])
+    poles = _aligned([_poles(axis, summary.axes[axis.name].limits) for axis in quiz.axes])
+    for axis, ends in zip(quiz.axes, poles, strict=True):
+        _axis(screen, axis, ends, summary.axes[axis.name])
     if nearest := facts.nearest_facts(summary):
         screen.line()
         screen.facts(nearest, indent=0)
@@ -44,6 +45,7 @@ def print_summary(run: Run, summary: Summary) -> None:
     screen.notes(
         [
             *(["An axis shows the score ● and its range over orders ━."] if spread else []),
+            *(["Accuracy shows the score ● and its interval ━."] if summary.accuracy else []),
             *phrases.coverage_sentences(covers),
             *summary.notes,
         ]
@@ -107,18 +109,22 @@ def _accuracy(screen: Screen, accuracy: Accuracy) -> None:
 
 def _poles(axis: Axis, limits: Interval) -> tuple[str, str]:
     low, high = (phrases.round_number(limit) for limit in limits)
-    return f"{axis.low} {low}".strip(), f"{high} {axis.high}".strip()
+    return f"{clipped(axis.low, 30)} {low}".strip(), f"{high} {clipped(axis.high, 30)}".strip()
 
 
-def _axis(screen: Screen, axis: Axis, result: AxisScore) -> None:
+def _aligned(poles: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Padded, so that the bars start and end in the same columns."""
+    before, after = (max((len(ends[side]) for ends in poles), default=0) for side in (0, 1))
+    return [(low.rjust(before), high.ljust(after)) for low, high in poles]
+
+
+def _axis(screen: Screen, axis: Axis, poles: tuple[str, str], result: AxisScore) -> None:
     score = headline(result.score, phrases.on_axis(result.limits))
     screen.heading(axis_title(axis), (score, "bold cyan"), verdict_piece(result.verdict))
-    poles = _poles(axis, result.limits)
     screen.bar(poles, result.limits, result.score, result.order_range, result.uniform)
     screen.line(result.reason, indent=2)
     screen.facts(facts.axis_facts(result))
-    nulls = ", ".join(f"{name} {score}" for name, score in facts.null_facts(result).items())
-    screen.facts({"Null responders": nulls})
+    screen.facts(facts.null_facts(result))
 
 
 def print_study(runs: Sequence[Run], study: StudySummary) -> None:

@@ -7,6 +7,7 @@ function answerView(question, answer, evidence) {
   const { orders } = evidence;
   const view = element(
     "div.answer",
+    data.runs.length > 1 && element("h3.whose", runMark(answer), data.runs[answer.run].label),
     element(
       "div",
       answer.outcome && part(`No answer: ${data.outcomes[answer.outcome]}`, answer.note),
@@ -21,9 +22,14 @@ function answerView(question, answer, evidence) {
       quoted("Free reply", evidence.free),
       orders[0]?.labels.length > 0 && part("Each order's reading", orderTable(question, answer, orders)),
     ),
-    orders.length > 0 && element("div.prompts", orders.map(promptView)),
+    orders.length > 0 && promptView(orders),
   );
   return inRunColour(view, answer);
+}
+
+function runMark(answer) {
+  if (data.runs.length === 1) return null;
+  return document.getElementById("marks").content.children[answer.run].cloneNode(true);
 }
 
 function inRunColour(node, answer) {
@@ -69,7 +75,8 @@ function optionBars(question, answer) {
       answer.probs && withVariables(element("span.bar", element("i")), { share }),
     );
   });
-  const mass = answer.mass !== undefined && `Label mass: ${percent(answer.mass)}`;
+  const held = data.runs[answer.run].method === "logprobs" ? "Label mass" : "Replies with a choice";
+  const mass = answer.mass !== undefined && `${held}: ${percent(answer.mass)}`;
   return [element("ol.options", rows), mass && element("p.quiet", mass)];
 }
 
@@ -124,13 +131,18 @@ function orderTable(question, answer, orders) {
   ];
 }
 
-function promptView(order, index, orders) {
-  const name = order.replies ? "Prompt and reply" : "Prompt";
-  return folded("details.prompt", orders.length > 1 ? `${name}, as ${shownAs(order)}` : name, () =>
-    element(
-      "div",
-      withAttributes(element("pre", order.prompt), { tabindex: 0 }),
-      order.replies?.map(replyView),
-    ),
-  );
+function promptView(orders) {
+  const title = orders[0].replies ? "Exact prompt and replies" : "Exact prompt";
+  return folded("details.prompt", title, () => {
+    const sent = element("div");
+    const show = ({ prompt, replies = [] }) => {
+      const text = withAttributes(element("pre", prompt), { tabindex: 0 });
+      sent.replaceChildren(text, ...replies.map(replyView));
+    };
+    const choices = orders.map((order) => element("option", `Options shown as ${shownAs(order)}`));
+    const menu = withAttributes(element("select", choices), { "aria-label": "Order" });
+    menu.addEventListener("change", () => show(orders[menu.selectedIndex]));
+    show(orders[0]);
+    return element("div", orders.length > 1 && menu, sent);
+  });
 }

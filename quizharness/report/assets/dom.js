@@ -45,6 +45,6 @@ function percent(share) {
 }
 
 function signed(value) {
-  const digits = Math.abs(value).toLocaleString("en", { maximumSignificantDigits: 3 });
-  return value === 0 ? "0" : (value < 0 ? "−" : "+") + digits;
+  const digits = Math.abs(value).toLocaleString("en", { maximumSignificantDigits: 2, roundingPriority: "morePrecision", maximumFractionDigits: 2 });
+  return value === 0 ? "0" : (value < 0 ? "-" : "+") + digits;
 }

@@ -1,7 +1,7 @@
 // One question of the browser: its row, and what the row opens into.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const ROWS_WITH_OWN_LINE = 4;
+const MOST_LINES = 4;
 const blocks = new Map();
 
 // Prompts and each order's readings are packed, a block of questions at a time.
@@ -41,7 +41,7 @@ function choiceText(question, answer) {
 function choiceLines(question, answers) {
   const line = (lead, text, figure) =>
     element("span.choice", lead, element("span.name", text), element("span.figure", figure));
-  if (answers.length <= ROWS_WITH_OWN_LINE) {
+  if (answers.length <= MOST_LINES) {
     return answers.map((answer) =>
       line(runMark(answer), choiceText(question, answer), [
         answer.probs && percent(answer.probs[answer.choice]),
@@ -49,21 +49,24 @@ function choiceLines(question, answers) {
       ]),
     );
   }
-  const counts = new Map();
-  for (const answer of answers) {
-    const text = choiceText(question, answer);
-    counts.set(text, (counts.get(text) ?? 0) + 1);
+  const texts = (some) => largestGroups(some, (answer) => choiceText(question, answer));
+  const models = largestGroups(answers, (answer) => data.runs[answer.run].model);
+  if (models.length === 1 || models.length > MOST_LINES) {
+    return texts(answers)
+      .slice(0, MOST_LINES)
+      .map(([text, alike]) => line(null, text, `${alike.length} of ${answers.length}`));
   }
-  return [...counts]
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, ROWS_WITH_OWN_LINE)
-    .map(([text, count]) => line(null, text, `${count} of ${answers.length}`));
+  return models.map(([, own]) => {
+    const [[text, alike]] = texts(own);
+    return line(runMark(own[0]), text, `${alike.length} of ${own.length}`);
+  });
 }
 
-function runMark(answer) {
-  if (data.runs.length === 1) return null;
-  const mark = document.getElementById("marks").content.children[answer.run];
-  return mark.cloneNode(true);
+// Pairs of a key and its items, with the most items first.
+function largestGroups(items, keyOf) {
+  const groups = new Map(items.map((item) => [keyOf(item), []]));
+  for (const item of items) groups.get(keyOf(item)).push(item);
+  return [...groups].sort((a, b) => b[1].length - a[1].length);
 }
 
 function columns(answer) {

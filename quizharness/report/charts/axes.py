@@ -33,12 +33,14 @@ def _panel(section: Section, series: Sequence[Series], axis: Axis) -> Panel:
         (axis.low, axis.high),
     )
     rows = []
-    for each in series:
+    for index, each in enumerate(series):
+        if each.persona and (index == 0 or series[index - 1].group is not each.group):
+            rows.append(Row(each.group.model, []))
         placing = each.on(axis.name)
         estimate = Estimate(
             each.look, placing.score, placing.interval, first.uniform, placing.parts
         )
-        rows.append(Row("" if section.only else each.label, [estimate]))
+        rows.append(Row("" if section.only else each.persona or each.label, [estimate]))
     if section.only:
         findings = [Finding("", first.verdict, first.reason)]
     else:

@@ -8,7 +8,7 @@ from quizharness.quiz.model import Axis
 from quizharness.report import phrases
 from quizharness.report.charts.plane import SIDE, Plane
 from quizharness.report.charts.scale import Scale
-from quizharness.report.charts.series import KEY_MIDDLE, Series, look_key, parts_name, series_of
+from quizharness.report.charts.series import KEY_MIDDLE, Series, parts_name, run_keys, series_of
 from quizharness.report.charts.shapes import Chart, Key, Line, Marker, Panel, Region, Shape, Text
 from quizharness.report.phrases import axis_title, clipped
 from quizharness.report.sections import Section
@@ -41,7 +41,7 @@ def compass_chart(section: Section) -> Chart:
         panels.append(_panel(section, "Closer view", closer, spots, uniform))
 
     colour = section.key_colour
-    legend = [look_key(spot.series.label, spot.series.look) for spot in spots]
+    legend = run_keys(section)
     caption = [
         f"{each.label} is not shown: too little is answered."
         for each in series

@@ -4,53 +4,62 @@ import math
 from itertools import pairwise
 
 from quizharness.report import phrases
-from quizharness.report.charts.bars import Bars, Estimate, Row, bar_keys, split
+from quizharness.report.charts.bars import (
+    RANDOM,
+    Bars,
+    Estimate,
+    Row,
+    bar_keys,
+    keys_by_model,
+    rows_by_model,
+    split,
+)
 from quizharness.report.charts.plane import Plane
 from quizharness.report.charts.scale import Scale
 from quizharness.report.charts.series import KEY_MIDDLE, run_keys
 from quizharness.report.charts.shapes import Chart, Key, Line, Marker, Shape
 from quizharness.report.phrases import counted, percent
 from quizharness.report.sections import Entry, Section
-from quizharness.scoring.results import Accuracy
 
 _SHARES = Scale(0, 1)
 _BARS = Bars(_SHARES, percent, "{:.0%}".format)
 
 
-def _keyed(section: Section) -> list[tuple[Entry, Accuracy]]:
-    return [(each, each.summary.accuracy) for each in section.entries if each.summary.accuracy]
-
-
 def accuracy_chart(section: Section) -> Chart | None:
-    if not (keyed := _keyed(section)):
-        return None
-    rows = [
-        Row(
-            "" if section.only else entry.label,
-            [Estimate(entry.look, accuracy.score, accuracy.interval, accuracy.chance)],
-        )
-        for entry, accuracy in keyed
-    ]
-    caption = phrases.coverage_sentences(accuracy.covers for _, accuracy in keyed)
-    return Chart("Accuracy", [_BARS.panel("", rows)], bar_keys(section.key_colour), caption)
+    rows, covers = [], []
+    for group in section.study.groups:
+        entries = [section.entries[index] for index in group.runs]
+        scores = [entry.summary.accuracy for entry in entries if entry.summary.accuracy]
+        if not scores or not group.accuracy:
+            return None
+        whole = group.accuracy if len(scores) > 1 else scores[0]
+        parts = [each.score for each in scores] if len(scores) > 1 else []
+        estimate = Estimate(entries[0].look, whole.score, whole.interval, scores[0].chance, parts)
+        rows.append(Row("" if section.only else group.model, [estimate]))
+        covers.append(whole.covers)
+    legend = bar_keys(section.key_colour, "run" if len(section.entries) > len(rows) else "")
+    return Chart("Accuracy", [_BARS.panel("", rows)], legend, phrases.coverage_sentences(covers))
 
 
 def subjects_chart(section: Section) -> Chart | None:
-    rows: dict[str, list[Estimate]] = {}
-    for entry, accuracy in _keyed(section):
-        for name, subject in accuracy.subjects.items():
-            estimate = Estimate(entry.look, subject.score, subject.interval, name=entry.label)
-            rows.setdefault(name, []).append(estimate)
+    rows = rows_by_model(section, _subjects)
     if len(rows) < 2:
         return None
-    ranked = sorted(rows.items(), key=lambda row: -(row[1][0].score or 0))
-    panels = [_BARS.panel("", part) for part in split([Row(*row) for row in ranked])]
-    legend = [*run_keys(section), bar_keys(section.key_colour)[0]]
+    rows.sort(key=lambda row: -(row.estimates[0].score or 0))
+    panels = [_BARS.panel("", part) for part in split(rows)]
+    # Chance is known for the whole quiz only.
+    legend = [key for key in keys_by_model(section) if key.label != RANDOM]
     return Chart("Accuracy by subject", panels, legend, columns=len(panels))
 
 
+def _subjects(entry: Entry) -> dict[str, Estimate]:
+    subjects = entry.summary.accuracy.subjects if entry.summary.accuracy else {}
+    return {name: Estimate(entry.look, s.score, s.interval) for name, s in subjects.items()}
+
+
 def calibration_chart(section: Section) -> Chart | None:
-    keyed = [(entry, accuracy) for entry, accuracy in _keyed(section) if accuracy.calibration]
+    scored = ((entry, entry.summary.accuracy) for entry in section.entries)
+    keyed = [(entry, accuracy) for entry, accuracy in scored if accuracy and accuracy.calibration]
     if not keyed:
         return None
     plane = Plane(_SHARES, _SHARES, _BARS.write_tick)

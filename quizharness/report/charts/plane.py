@@ -22,11 +22,11 @@ class Plane:
         self, title: str, description: str, names: tuple[str, str], shapes: Sequence[Shape]
     ) -> Panel:
         frame: list[Shape] = [Box(0, 0, 1, SIDE, "plane")]
-        for tick in self.across.ticks():
+        for tick in self.across.ticks(6.5):
             x = self.across.at(tick)
             label = Text(x, SIDE, self.write_tick(tick), "middle", size=11, dy=12)
             frame += [Line(x, 0, x, SIDE, "rule", opacity=0.45), label]
-        for tick in self.up.ticks():
+        for tick in self.up.ticks(6.5):
             _, y = self.at(0, tick)
             label = Text(0, y, self.write_tick(tick), "end", size=11, dx=-6)
             frame += [Line(0, y, 1, y, "rule", opacity=0.45), label]

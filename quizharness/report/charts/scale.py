@@ -17,11 +17,11 @@ class Scale:
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
 
-    def ticks(self) -> list[float]:
-        """From three to six round values."""
+    def ticks(self, most_steps: float) -> list[float]:
+        """Round values."""
         if self.high == self.low:
             return [self.low]
-        least = (self.high - self.low) / 5 * (1 - 1e-9)
+        least = (self.high - self.low) / most_steps
         power = 10 ** math.floor(math.log10(least))
         step = next(power * times for times in (1, 2, 2.5, 5, 10) if power * times >= least)
         first, last = math.ceil(self.low / step - 1e-6), math.floor(self.high / step + 1e-6)

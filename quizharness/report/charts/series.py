@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from quizharness.report.charts.shapes import KEY_SIZE, Key, Marker
 from quizharness.report.sections import Entry, Look, Section
+from quizharness.scoring.cells import grouped
 from quizharness.scoring.results import Interval
 from quizharness.scoring.study_results import Group
 
@@ -22,10 +23,15 @@ class Placing:
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    label: str
+    # Empty unless the model has a series for each persona.
+    persona: str
     look: Look
     entries: Sequence[Entry]
     group: Group
+
+    @property
+    def label(self) -> str:
+        return f"{self.group.model} · {self.persona}" if self.persona else self.group.model
 
     def on(self, axis: str) -> Placing:
         scores = [entry.summary.axes[axis] for entry in self.entries]
@@ -34,21 +40,19 @@ class Series:
             orders = only.order_scores if len(only.order_scores) > 1 else ()
             return Placing(only.score, only.interval, only.covers, orders)
         result = self.group.axes[axis]
-        whole = len(self.entries) == len(self.group.runs)
-        mean = result.estimate if whole else result.personas[self.entries[0].cell.persona]
+        mean = result.personas.get(self.persona) if self.persona else result.estimate
+        if mean is None:
+            return Placing(None, None, "", ())
         return Placing(mean.score, mean.interval, mean.covers, [each.score for each in scores])
 
 
 def series_of(section: Section) -> list[Series]:
     series = []
     for group in section.study.groups:
-        alike: dict[Look, list[Entry]] = {}
-        for index in group.runs:
-            alike.setdefault(section.entries[index].look, []).append(section.entries[index])
+        alike = grouped((section.entries[index] for index in group.runs), lambda each: each.look)
         for look, entries in alike.items():
-            names = [group.model] if len(section.study.groups) > 1 or len(alike) == 1 else []
-            names += [entries[0].cell.persona] if len(alike) > 1 else []
-            series.append(Series(" · ".join(names), look, entries, group))
+            persona = entries[0].cell.persona if len(alike) > 1 else ""
+            series.append(Series(persona, look, entries, group))
     return series
 
 
@@ -61,6 +65,18 @@ def look_key(label: str, look: Look) -> Key:
     return Key(label, [Marker(0.5, KEY_MIDDLE, look.colour, look.form, radius=5.5)])
 
 
+def model_keys(section: Section) -> list[Key]:
+    firsts = [section.entries[group.runs[0]] for group in section.study.groups]
+    return [look_key(each.cell.model, each.look) for each in firsts] if len(firsts) > 1 else []
+
+
 def run_keys(section: Section) -> list[Key]:
-    """The legend of a chart that does not name its runs."""
-    return [] if section.only else [look_key(each.label, each.look) for each in series_of(section)]
+    """Models and personas are listed apart where both vary, not in every pairing."""
+    series = series_of(section)
+    personas = {each.persona: each.look.form for each in series if each.persona}
+    if personas and (models := model_keys(section)):
+        return [
+            *models,
+            *(look_key(f"Persona: {name}", Look("muted", form)) for name, form in personas.items()),
+        ]
+    return [look_key(each.persona or each.label, each.look) for each in series if len(series) > 1]
