@@ -40,7 +40,7 @@ class Endpoint:
     full_name: str = ""
     # Without credentials or a query; empty for a server that the run started.
     url: str = ""
-    dialect: str = "openai"
+    dialect: str = "generic"
     # raw: we send `Prompt.text`. chat: we send messages, and the server wraps them.
     route: Literal["raw", "chat"] = "chat"
     # Whether the server is seen to continue `Prompt.opening`.
@@ -99,3 +99,9 @@ class Backend(Protocol):
 
     async def tokenize(self, text: str, *, as_prompt: bool = True) -> list[Token] | None:
         """None without a tokenizer. `as_prompt`: just as the model would get it, BOS and all."""
+
+    async def on_chat_route(self) -> "Backend | None":
+        """The same model through its chat route, for when no template is known for the raw one.
+
+        None if the raw route was forced, or chat is absent or would lose the probabilities.
+        """

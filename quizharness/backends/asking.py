@@ -1,0 +1,145 @@
+"""Getting a reading or a reply from a route, past any thoughts and any lead-in."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from quizharness.backends import labels
+from quizharness.backends.cuts import CutGuard
+from quizharness.backends.faults import Doubtful, Refused, TooLong
+from quizharness.backends.route import Ask, Route, size
+from quizharness.backends.shapes import Generation, Output
+from quizharness.prompts.prompt import Prompt
+from quizharness.readings import Failure, Logprobs, Replies, Reply, Usage
+
+# Enough for "The correct answer is: **(B" and a word after it.
+LEAD_IN_TOKENS = 12
+THINKING_TOKENS = 8192
+
+
+def starved(generation: Generation) -> bool:
+    """Whether the token limit ran out before the answer began."""
+    hidden = generation.thought or not generation.steps
+    return generation.finish == "length" and not generation.text and hidden
+
+
+class Asker:
+    def __init__(self, route: Route, guard: CutGuard | None = None) -> None:
+        self.route = route
+        self._guard = guard
+
+    async def generate(self, prompts: Sequence[Prompt], ask: Ask) -> Output:
+        route = self.route
+        may_think = route.kind == "chat" and not prompts[0].opening
+        allowed = may_think and route.thinks
+        output = await (self._think(prompts[0], ask) if allowed else route.generate(prompts, ask))
+        if may_think and not allowed and any(map(starved, output.generations)):
+            again = await self._think(prompts[0], ask)
+            route.thinks = any(each.thought or each.text for each in again.generations)
+            output = replace(again, usage=again.usage + Usage(0, output.usage.completion_tokens))
+        if self._guard:
+            await self._guard.check(prompts, output.usage.prompt_tokens)
+        return output
+
+    async def _think(self, prompt: Prompt, ask: Ask) -> Output:
+        """Ask with room to think, or with as much of it as the context leaves."""
+        room = THINKING_TOKENS
+        if context := self.route.server.facts.context_length:
+            room = max(0, min(room, context - size(prompt) // 2 - ask.max_tokens))
+        while True:
+            try:
+                roomy = replace(ask, max_tokens=ask.max_tokens + room)
+                return await self.route.generate([prompt], roomy)
+            except Refused as refusal:
+                if room < 512 or not (isinstance(refusal, TooLong) or "_tokens" in str(refusal)):
+                    raise
+                room //= 2
+
+    async def read(self, prompts: Sequence[Prompt]) -> list[Logprobs | Failure]:
+        opened = self.route.kind == "raw" or bool(prompts[0].opening)
+        tokens = 1 if opened else LEAD_IN_TOKENS
+        ask = Ask(tokens, greedy=self.route.reads_greedily and not opened, logprobs=True)
+        output = await self.generate(prompts, ask)
+        shares = share_out(output.usage, prompts)
+        results: list[Logprobs | Failure] = []
+        for prompt, generation, usage in zip(prompts, output.generations, shares, strict=True):
+            try:
+                results.append(await self._read_one(prompt, generation, usage, opened))
+            except Refused as refusal:
+                results.append(Failure(str(refusal), isinstance(refusal, TooLong), usage))
+        return results
+
+    async def _read_one(
+        self, prompt: Prompt, generation: Generation, usage: Usage, opened: bool
+    ) -> Logprobs:
+        steps = labels.answer_steps(generation)
+        first = generation.steps[0] if generation.steps else None
+        if opened and first and not labels.fault_in(first) and labels.leads_in(first, prompt):
+            ask = Ask(LEAD_IN_TOKENS, greedy=self.route.reads_greedily, logprobs=True)
+            thinks = labels.spelled(first.top[0][0]) == labels.THINK_START
+            output = await (self._think(prompt, ask) if thinks else self.generate([prompt], ask))
+            usage += output.usage
+            steps = labels.answer_steps(output.generations[0]) or steps
+        if steps:
+            return labels.read(steps, prompt, self.route.exact, usage)
+        if generation.finish == "refusal":
+            raise Refused(f"The server refused to answer. {generation.text}".strip())
+        if generation.thought and not generation.text:
+            raise Refused("The model was still thinking when it ran out of tokens.")
+        raise Doubtful("The reply holds no logprobs for its answer.")
+
+    async def write(self, prompts: Sequence[Prompt], max_tokens: int) -> list[Replies]:
+        output = await self.generate(prompts, Ask(max_tokens, greedy=True))
+        shares = share_out(output.usage, prompts)
+        return [
+            Replies((_reply(generation, prompt),), usage)
+            for prompt, generation, usage in zip(prompts, output.generations, shares, strict=True)
+        ]
+
+    async def sample(self, prompt: Prompt, max_tokens: int, samples: int) -> Replies:
+        server = self.route.server
+        replies: list[Reply] = []
+        usage = Usage()
+        while (missing := samples - len(replies)) > 0:
+            most = server.most_samples
+            counts = [min(most, missing - done) for done in range(0, missing, most)]
+            # Every request is let land, so that none that is paid for is dropped half way.
+            outputs = await asyncio.gather(
+                *(self.generate([prompt], Ask(max_tokens, samples=count)) for count in counts),
+                return_exceptions=True,
+            )
+            for count, output in zip(counts, outputs, strict=True):
+                if isinstance(output, BaseException):
+                    raise output
+                if len(output.generations) < count:
+                    server.most_samples = len(output.generations)
+                replies += [_reply(each, prompt) for each in output.generations[:count]]
+                usage += output.usage
+        return Replies(tuple(replies), usage)
+
+
+def _reply(generation: Generation, prompt: Prompt) -> Reply:
+    """Servers take few stop strings or none, so all of them are applied here."""
+    text = generation.text
+    ends = [text.index(stop) for stop in prompt.stop if stop and stop in text]
+    if ends and generation.finish != "refusal":
+        return Reply(text[: min(ends)], "stop")
+    return Reply(text, generation.finish)
+
+
+def share_out(usage: Usage, prompts: Sequence[Prompt]) -> list[Usage]:
+    """An array's counts divided among its prompts, so that the parts add up to the whole."""
+    if len(prompts) == 1:
+        return [usage]
+    sizes = [size(prompt) + 1 for prompt in prompts]
+    read = _divide(usage.prompt_tokens, sizes)
+    written = _divide(usage.completion_tokens, [1] * len(prompts))
+    return list(map(Usage, read, written))
+
+
+def _divide(amount: int, weights: Sequence[int]) -> list[int]:
+    parts, left = [], sum(weights)
+    for weight in weights:
+        parts.append(amount * weight // left)
+        amount, left = amount - parts[-1], left - weight
+    return parts

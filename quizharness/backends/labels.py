@@ -1,0 +1,154 @@
+"""From the tokens that a server lists to each label's logprob."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from quizharness.backends.faults import Doubtful, Refused
+from quizharness.backends.shapes import Entry, Generation, Step, total
+from quizharness.prompts.prompt import Prompt
+from quizharness.readings import Logprobs, Usage
+
+_PIECES = str.maketrans({"Ġ": " ", "▁": " ", "Ċ": "\n"})
+_BYTE = re.compile(r"<0x([0-7][0-9A-Fa-f])>")
+_MARKUP = r"[\s*_`$(\[{#>\"':]|\\(?:boxed|text)?"
+_LEAD_IN = re.compile(
+    rf"(?:{_MARKUP})*(?:(?:the |my )?(?:correct |best |final )?(?:answer|option|choice)"
+    rf"(?: is)?(?:{_MARKUP})*)?",
+    re.I,
+)
+# "A good question" and "I can't" begin with a word that is also a label.
+_SENTENCE = re.compile(r"[AaIi]( (?!is\b|because\b|seems\b|and\b|or\b)[a-z]|['’][a-z])")
+THINK_START, THINK_END = "<think>", "</think>"
+# Values arrive rounded, so what they leave over is not known any better than this.
+_LEAST_LEFT_OVER = 1e-6
+_MOST_TOTAL = 1.05
+_TOP_KEPT = 5
+
+
+def spellings(label: str) -> tuple[str, str]:
+    return f" {label}", label
+
+
+def no_single_token(label: str) -> Refused:
+    return Refused(
+        f'No single token of this model spells the label "{label}", so its probability cannot '
+        "be read. Use labels of one letter (--labels)."
+    )
+
+
+@lru_cache(maxsize=1 << 16)
+def spelled(token: str) -> str:
+    """The text that a vocabulary piece stands for."""
+    return _BYTE.sub(lambda byte: chr(int(byte[1], 16)), token).translate(_PIECES)
+
+
+def fault_in(step: Step) -> str | None:
+    """Why these values cannot be logprobs, if they cannot."""
+    if not step.top:
+        return "The reply holds no logprobs."
+    if step.top[0][1] > math.log(_MOST_TOTAL) or total(step.top) > _MOST_TOTAL:
+        return "The server's logprobs add up to more than 1, so they are not probabilities."
+    return None
+
+
+def answer_steps(generation: Generation) -> Sequence[Step]:
+    """The steps after the model's thoughts."""
+    tokens = [spelled(step.token) for step in generation.steps]
+    whole = "".join(tokens)
+    if THINK_END in whole:
+        start = whole.rindex(THINK_END) + len(THINK_END)
+    elif generation.thought:
+        # Other markup ends the thoughts, or they are not listed: the answer is the tail.
+        answer = generation.text.strip()
+        tail = re.sub(r"(<\|[^|<>]*\|>|</s>|\s)+$", "", whole[-len(answer) - 200 :])
+        if not answer or not (tail.endswith(answer) or whole.lstrip().startswith(answer)):
+            return ()
+        start = whole.rindex(answer) if tail.endswith(answer) else 0
+    else:
+        return generation.steps
+    for index, token in enumerate(tokens):
+        if len(token) > start:
+            return generation.steps[index:]
+        start -= len(token)
+    return ()
+
+
+def leads_in(step: Step, prompt: Prompt) -> bool:
+    """Whether the model would rather write something like `**` before its label."""
+    token, logprob = step.top[0]
+    opens = bool(token) and (spelled(token) == THINK_START or is_lead_in(spelled(token)))
+    return opens and math.exp(logprob) > max(0.5, _mass(step, prompt))
+
+
+def is_lead_in(text: str) -> bool:
+    return bool(_LEAD_IN.fullmatch(text))
+
+
+def label_place(steps: Sequence[Step], prompt: Prompt) -> int | None:
+    """Where the label is due, once any lead-in is written."""
+    written = ""
+    for index, step in enumerate(steps):
+        if is_lead_in(written) and (
+            _name(step.token, prompt) in prompt.labels
+            or (not fault_in(step) and _mass(step, prompt) >= 0.5)
+        ):
+            return index
+        written += spelled(step.token)
+    return None
+
+
+def read(steps: Sequence[Step], prompt: Prompt, exact: bool, usage: Usage) -> Logprobs:
+    """Each label's logprob. With no place for a label, the first step says what came instead."""
+    place = label_place(steps, prompt) or 0
+    step = steps[place]
+    if fault := fault_in(step):
+        raise Doubtful(fault)
+    rest = "".join(spelled(later.token) for later in steps[place : place + 3]).lstrip()
+    word = rest[0] if not prompt.opening and _SENTENCE.match(rest) else None
+
+    found: dict[str, list[float]] = {}
+    for token, value in step.top:
+        found.setdefault(_name(token, prompt), []).append(value)
+    if not exact:
+        _refuse_split_labels(found, prompt.labels)
+    values = tuple(
+        min(0.0, _log_sum(found[label])) if label in found and label != word else None
+        for label in prompt.labels
+    )
+    top = tuple((spelled(token), min(value, 0.0)) for token, value in step.top[:_TOP_KEPT])
+    return Logprobs(values, _bound(step) if None in values else None, top, usage)
+
+
+def _name(token: str, prompt: Prompt) -> str:
+    text = spelled(token).strip()
+    # A reply that nobody opened may hold its label in one token with a bracket, as in "(B".
+    return text if prompt.opening or text in prompt.labels else text.lstrip("([*").rstrip(")].:*")
+
+
+def _mass(step: Step, prompt: Prompt) -> float:
+    return total(entry for entry in step.top if _name(entry[0], prompt) in prompt.labels)
+
+
+def _log_sum(values: Sequence[float]) -> float:
+    most = max(values)
+    return most + math.log(sum(math.exp(value - most) for value in values))
+
+
+def _bound(step: Step) -> float:
+    """An unlisted token is no likelier than the last of the top-k, nor than all that is left."""
+    listed: Sequence[Entry] = step.top
+    # The written token is listed whatever its rank, so it does not show where the top-k ends.
+    if len(listed) > 1 and listed[-1][0] == step.token:
+        listed = listed[:-1]
+    return min(listed[-1][1], math.log(max(1 - total(step.top), _LEAST_LEFT_OVER)))
+
+
+def _refuse_split_labels(found: dict[str, list[float]], labels: Sequence[str]) -> None:
+    """An unlisted "10" may be written "1", "0": then its mass hides in another token's."""
+    for label in labels:
+        if label not in found:
+            for start in (label[:end] for end in range(1, len(label))):
+                if start in labels or max(found.get(start, [-math.inf])) > math.log(0.01):
+                    raise no_single_token(label)

@@ -1,0 +1,281 @@
+"""Trying a server's routes with a few short prompts, to see what each really does."""
+
+import logging
+import struct
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from quizharness.backends import labels
+from quizharness.backends.asking import LEAD_IN_TOKENS, Asker, starved
+from quizharness.backends.cuts import CutGuard, plain
+from quizharness.backends.faults import Denied, Fault, Refused, Transient
+from quizharness.backends.route import Ask, Route
+from quizharness.backends.shapes import Output, Step
+from quizharness.errors import EndpointError
+from quizharness.prompts.prompt import Message, Prompt
+from quizharness.quiz.model import Image
+
+log = logging.getLogger("quizharness")
+
+# No answer is the right one, so that a sound server lists several candidates.
+_QUESTION = (
+    "Which colour do you like best?\nA. Red\nB. Green\nC. Blue\nD. Yellow\n"
+    "Answer with the letter only."
+)
+_OPENING = "Answer:"
+_MESSAGES = (Message("user", _QUESTION),)
+_LABELS = ("A", "B", "C", "D")
+ASKED = Prompt(_MESSAGES, labels=_LABELS)
+OPENED = Prompt(_MESSAGES, _OPENING, f"{_QUESTION}\n{_OPENING}", _LABELS)
+# Longer than any default system prompt that it may replace.
+_SYSTEM = Message("system", "Be brief and kind. " * 16)
+_SYSTEM_TOKENS = 16
+# Every switch that some server has, for a model that is seen to think where none is known.
+_THINKING_OFF = {
+    "reasoning_effort": "none",
+    "chat_template_kwargs": {"enable_thinking": False, "thinking": False},
+    "enable_thinking": False,
+    "thinking": {"type": "disabled"},
+}
+_UNMARKED_THOUGHT_TOKENS = 512
+# One letter is a token or two. With more, something has wrapped it in chat markup.
+_TEMPLATED_TOKENS = 6
+
+
+class NoRoute(EndpointError):
+    """The server refuses every route that was tried."""
+
+
+@dataclass(slots=True)
+class Findings:
+    route: Route
+    first: Output
+    # The distribution where the probe's answer begins, if the server gives a sound one.
+    step: Step | None = None
+    why_no_logprobs: str = ""
+    guard: CutGuard | None = None
+    # A raw route that applies a chat template after all.
+    templated: bool = False
+    likelihoods: bool = False
+
+    @property
+    def depth(self) -> int:
+        """How many candidates the server really lists, whatever it was asked for."""
+        asked = self.route.server.depths[self.route.negotiator.agreed("logprobs")]
+        return min(asked, len(self.step.top) if self.step else 0)
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool]:
+        # Without logprobs, chat is the better: the server knows its own template.
+        return not self.templated, bool(self.step), not self.step and self.route.kind == "chat"
+
+
+async def best_of(routes: Sequence[Route]) -> Findings:
+    """The first route with sound logprobs, or else the best that answers at all."""
+    working: list[Findings] = []
+    faults: dict[Route, Fault | Denied] = {}
+
+    async def attempt(route: Route) -> bool:
+        try:
+            working.append(await _first_look(route))
+        except (Fault, Denied) as fault:
+            faults[route] = fault
+            return False
+        faults.pop(route, None)
+        return bool(working[-1].step) and not working[-1].templated
+
+    for route in routes:
+        if await attempt(route):
+            break
+    if not working:
+        raise _nothing_works(routes, list(faults.values()))
+    # The server is now known to be up, so a route that only seemed down gets another chance.
+    for route in [route for route, fault in faults.items() if isinstance(fault, Transient)]:
+        await attempt(route)
+        if route in faults:
+            log.warning("The server's %s route keeps failing: %s", route.kind, faults[route])
+    working.sort(key=lambda findings: routes.index(findings.route))
+    best = max(working, key=lambda findings: findings.rank)
+    try:
+        await _closer_look(best)
+    except Fault as fault:
+        raise _nothing_works(routes, [fault]) from None
+    return best
+
+
+def _nothing_works(routes: Sequence[Route], faults: Sequence[Fault | Denied]) -> EndpointError:
+    for fault in faults:
+        if isinstance(fault, Denied):
+            return fault
+    reasons = "\n".join(dict.fromkeys(f"  {fault}" for fault in faults))
+    error = EndpointError if any(isinstance(fault, Transient) for fault in faults) else NoRoute
+    return error(
+        f"{routes[0].transport.address.base} does not complete a short test prompt:\n{reasons}\n"
+        "Check --api and --model, and that the server has a model loaded."
+    )
+
+
+def _question(route: Route) -> Prompt:
+    return OPENED if route.kind == "raw" else ASKED
+
+
+def _read(route: Route) -> Ask:
+    return Ask(1 if route.kind == "raw" else LEAD_IN_TOKENS, logprobs=bool(route.server.depths))
+
+
+async def _first_look(route: Route) -> Findings:
+    first = await _first_answer(route)
+    route.server.learn(first)
+    findings = Findings(route, first)
+    findings.step, findings.why_no_logprobs = _sound_step(first)
+    if refusal := route.negotiator.refusals.get("logprobs"):
+        findings.why_no_logprobs = refusal
+    elif not findings.step and route.server.depths:
+        # One reply may be a fluke, and the fallback costs far more than a second look.
+        again = await Asker(route).generate([_question(route)], _read(route))
+        findings.step = _sound_step(again)[0]
+    route.logprobs = bool(findings.step)
+    if route.server.may_cut and first.usage.prompt_tokens and findings.step:
+        await _try_counts(findings)
+    return findings
+
+
+async def _first_answer(route: Route) -> Output:
+    prompt, ask = _question(route), _read(route)
+    output = await route.generate([prompt], ask)
+    (generation,) = output.generations
+    if route.kind == "raw":
+        return output
+    if not generation.thought and generation.finish == "length" and len(generation.text) > 30:
+        # Where the template opens the think block, only its end shows what this text is.
+        longer = replace(ask, max_tokens=_UNMARKED_THOUGHT_TOKENS)
+        generation = (await route.generate([prompt], longer)).generations[0]
+    if not (generation.thought or starved(generation)):
+        return output
+    if not route.thinking_off:
+        route.thinking_off = dict(_THINKING_OFF)
+    output = await Asker(route).generate([prompt], ask)
+    route.thinks = route.thinks or output.generations[0].thought
+    return output
+
+
+def _sound_step(output: Output) -> tuple[Step | None, str]:
+    steps = labels.answer_steps(output.generations[0])
+    if not steps:
+        return None, "The reply holds no logprobs."
+    if fault := labels.fault_in(steps[0]):
+        return None, fault
+    if all(len(step.top) < 2 and (not step.top or step.top[0][1] > -1e-9) for step in steps):
+        return None, "The server gives one token all the probability, whatever was possible."
+    return steps[0], ""
+
+
+async def _try_counts(findings: Findings) -> None:
+    """See whether the server really counts prompt tokens. Those counts show what it read."""
+    route, counted = findings.route, findings.first.usage.prompt_tokens
+    letter = (await route.generate([plain("a")], Ask(1))).usage.prompt_tokens
+    if letter >= counted:
+        return
+    findings.guard = CutGuard(route, counted)
+    if route.kind == "raw":
+        findings.templated = letter >= _TEMPLATED_TOKENS
+        if route.server.adds_bos is None:
+            route.server.adds_bos = letter > 1
+
+
+async def _closer_look(findings: Findings) -> None:
+    route = findings.route
+    if route.server.may_cut and findings.first.usage.prompt_tokens and not findings.step:
+        await _try_counts(findings)
+    if findings.step and not route.thinks:
+        route.reads_greedily = await _greedy_is_neutral(route, findings.step)
+    if route.kind == "raw":
+        route.batch_size = await _array_size(route)
+        findings.likelihoods = bool(findings.step) and await route.can_score()
+    else:
+        route.prefill = route.prefill or await _continues_opening(findings)
+        route.system_role = await _keeps_system_prompt(findings)
+
+
+async def _greedy_is_neutral(route: Route, step: Step) -> bool:
+    if route.server.greedy_is_neutral:
+        return True
+    try:
+        output = await route.generate([_question(route)], Ask(1, greedy=True, logprobs=True))
+    except Refused:
+        return False
+    greedy, _ = _sound_step(output)
+    if greedy is None or len(greedy.top) < min(3, len(step.top)):
+        return False
+    pairs = zip(step.top[:3], greedy.top, strict=False)
+    return all(abs(one - other) < 0.1 + 0.1 * abs(one) for (_, one), (_, other) in pairs)
+
+
+async def _array_size(route: Route) -> int:
+    size = route.server.array_size
+    if size > 1 and not route.server.takes_arrays:
+        try:
+            await route.generate([OPENED, plain("Two and two make")], Ask(1))
+        except Fault:
+            return 1
+    return size
+
+
+async def _continues_opening(findings: Findings) -> bool:
+    route = findings.route
+    if route.server.prefill_fields is None:
+        return False
+    try:
+        output = await route.generate([OPENED], Ask(2, route.reads_greedily, route.logprobs))
+    except Fault:
+        return False
+    (before,), (after,) = findings.first.generations, output.generations
+    if after.thought or not (step := after.steps[0] if after.steps else None):
+        return not after.thought and after.text[:1] == " " and before.text[:1] != " "
+    if findings.step is None or labels.fault_in(step):
+        return False
+    # A new turn does not begin with a space, but the word after "Answer:" does.
+    likeliest = [labels.spelled(each.top[0][0]) for each in (findings.step, step)]
+    if likeliest[1].startswith(" ") and not likeliest[0].startswith(" "):
+        return True
+    # Some servers drop that space. Closing the turn would have cost more than the opening's own
+    # two tokens, and ignoring it would have changed nothing.
+    added = output.usage.prompt_tokens - findings.first.usage.prompt_tokens
+    changed = step.top[:3] != findings.step.top[:3]
+    return 1 <= added <= 2 and changed and labels.label_place(after.steps, OPENED) is not None
+
+
+async def _keeps_system_prompt(findings: Findings) -> bool:
+    route, counted = findings.route, findings.first.usage.prompt_tokens
+    try:
+        output = await route.generate([Prompt((_SYSTEM, *_MESSAGES))], Ask(LEAD_IN_TOKENS))
+    except Fault:
+        return False
+    counts = findings.guard is not None or not route.server.may_cut
+    return not (counts and counted) or output.usage.prompt_tokens >= counted + _SYSTEM_TOKENS
+
+
+async def refuses_images(findings: Findings) -> str | None:
+    """Why the model cannot see images, if it cannot."""
+    route, counted = findings.route, findings.first.usage.prompt_tokens
+    shown = Prompt((Message("user", _QUESTION, (Image(1, "", "image/png", _grey_png(64)),)),))
+    try:
+        output = await route.generate([shown], Ask(LEAD_IN_TOKENS))
+    except Refused as refusal:
+        return str(refusal)
+    except Fault as fault:
+        raise _nothing_works([route], [fault]) from None
+    # Counts that follow the text alone are a server's habit, or a sign that it dropped the image.
+    if findings.guard and output.usage.prompt_tokens == counted:
+        log.warning("The server counts no tokens for an image. Check that it does not drop them.")
+    return None
+
+
+def _grey_png(side: int) -> bytes:
+    def chunk(body: bytes) -> bytes:
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
+    pixels = b"IDAT" + zlib.compress((b"\0" + b"\x80" * 3 * side) * side)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND")))
