@@ -9,12 +9,15 @@ from starlette.exceptions import HTTPException
 
 from quizharness_server.errors import as_api_error
 from quizharness_server.gate import Gate
+from quizharness_server.jobs import JobError
 from quizharness_server.metrics import Metrics
 from quizharness_server.routes import completions, info, scoring, tokenizer
 from quizharness_server.service import Service
 
 
-async def _refuse(_request: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, JobError):
+        request.app.state.service.check_engine()  # Else the prompt would be blamed for it.
     return as_api_error(error).response()
 
 
@@ -28,7 +31,7 @@ def create_app(service: Service, api_key: str | None = None) -> FastAPI:
     for module in (scoring, completions, tokenizer, info):
         app.include_router(module.router)
     app.add_api_route("/metrics", metrics.expose, response_class=PlainTextResponse)
-    app.add_exception_handler(HTTPException, _refuse)
-    app.add_exception_handler(RequestValidationError, _refuse)
+    for expected in (HTTPException, RequestValidationError, JobError):
+        app.add_exception_handler(expected, _refuse)
     app.add_middleware(Gate, limits=service.limits, metrics=metrics, api_key=api_key)
     return app

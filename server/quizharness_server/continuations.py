@@ -36,6 +36,8 @@ async def split_items(
     check_count(repeated, limits.max_request_characters, "characters")
     texts: dict[str, None] = {}
     for index, item in enumerate(items):
+        if len(set(map(type, item.continuations))) > 1:
+            raise BadField(f"items[{index}].continuations", "give all as text or all as ids.")
         for text in _texts(item):
             encoder.check_characters(f"items[{index}]", len(text))
             texts[text] = None
@@ -52,7 +54,7 @@ async def split_items(
 
 
 def _is_joined(item: LikelihoodItem) -> bool:
-    return all(isinstance(part, str) for part in (item.context, *item.continuations))
+    return isinstance(item.context, str) and isinstance(item.continuations[0], str)
 
 
 def _texts(item: LikelihoodItem) -> list[str]:

@@ -1,6 +1,8 @@
 """Text to token ids: one BOS where the model wants one, and no prompt that cannot be run."""
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -36,6 +38,8 @@ class Encoder:
         self.context_length = context_length
         self._vocabulary = vocabulary
         self._limits = limits
+        # Large requests go one by one, which bounds memory and leaves a thread for the others.
+        self._large_turn = asyncio.Lock()
         # What the tokenizer puts before a text. What it puts after would end the prompt.
         [plain] = self._tokenize(["a"])
         marked = tokenizer.encode("a")
@@ -55,16 +59,18 @@ class Encoder:
 
     async def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Without special tokens."""
-        check_count(sum(map(len, texts)), self._limits.max_request_characters, "characters")
+        characters = sum(map(len, texts))
+        check_count(characters, self._limits.max_request_characters, "characters")
         longest = max(map(len, texts), default=0)
         check_count(longest, self._limits.max_text_characters, "characters in one text")
         encoded: list[list[int]] = []
         tokens = 0
-        for chunk, size in _chunks(texts):
-            batch = await offload(size, partial(self._tokenize, chunk))
-            tokens += sum(map(len, batch))
-            check_count(tokens, self._limits.max_request_tokens, "tokens or more")
-            encoded += batch
+        async with self._large_turn if characters > _CHUNK_CHARACTERS else nullcontext():
+            for chunk, size in _chunks(texts):
+                batch = await offload(size, partial(self._tokenize, chunk))
+                tokens += sum(map(len, batch))
+                check_count(tokens, self._limits.max_request_tokens, "tokens or more")
+                encoded += batch
         return encoded
 
     async def prompts(

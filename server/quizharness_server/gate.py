@@ -68,7 +68,7 @@ class Gate:
         self._check_size(int(request.headers.get("content-length", 0)))
         body = bytearray()
         try:
-            async with asyncio.timeout(self._limits.max_upload_seconds):
+            async with asyncio.timeout(self._limits.max_transfer_seconds):
                 async for chunk in request.stream():
                     body += chunk
                     self._check_size(len(body))
@@ -76,7 +76,7 @@ class Gate:
                         held.enter_context(self._bodies.claim(len(chunk)))
         except TimeoutError:
             raise ApiError(
-                f"The body took over {self._limits.max_upload_seconds:g} seconds to arrive.",
+                f"The body took over {self._limits.max_transfer_seconds:g} seconds to arrive.",
                 status=408,
                 code="upload_timeout",
             ) from None
@@ -107,7 +107,11 @@ class Gate:
         async def send_noting_end(message: Message) -> None:
             nonlocal is_answered
             is_answered = message["type"] == "http.response.body" and not message.get("more_body")
-            await send(message)
+            try:
+                async with asyncio.timeout(self._limits.max_transfer_seconds):
+                    await send(message)
+            except TimeoutError:  # It has stopped reading, and would keep its place for ever.
+                raise ClientDisconnect from None
 
         work = asyncio.ensure_future(self._app(scope, inbox.get, send_noting_end))
         # With the body read, the next message is the disconnect, which also follows a full reply.

@@ -133,7 +133,7 @@ class Generation:
                 prompt,
                 scored_tokens=len(prompt.token_ids) - 1 if scores_echo else 0,
                 next_ids=() if self._is_read_off else None,
-                top=max(self._top or 0, self._is_read_off),
+                top=self._top or int(self._is_read_off),
             )
             for index, prompt in enumerate(self._prompts)
             if self._is_read_off or (scores_echo and len(prompt.token_ids) > 1)

@@ -67,6 +67,8 @@ def decode_image(place: str, source: ImageUrl, limits: Limits) -> Image.Image:
 
 def _on_white(image: Image.Image) -> Image.Image:
     """Dropping transparency instead would turn a black line drawing into a black square."""
+    if image.mode == "I;16":  # Pillow would clip these shades of grey, not scale them.
+        image = image.point(lambda shade: shade / 256)
     if not image.has_transparency_data:
         return image.convert("RGB")
     page = Image.new("RGBA", image.size, "white")
@@ -121,13 +123,12 @@ class ImagePrompter:
         add_special_tokens: bool,
         earlier: Mapping[str, Any],
     ) -> tuple[list[int], dict[str, Any]]:
-        # Written into the text, so that the processor's per-token outputs cover it too.
-        opening = self._encoder.decode(self._encoder.opening if add_special_tokens else [])
+        is_opened = chat.text.startswith(self._encoder.decode(self._encoder.opening))
         try:
             inputs = self._processor(
-                text=[opening + chat.text.removeprefix(opening)],
+                text=[chat.text],
                 images=[images],
-                add_special_tokens=False,
+                add_special_tokens=add_special_tokens and not is_opened,
                 return_tensors="pt",
                 **self._tiling(_pixel_cap(chat.images, self._limits)),
             )
@@ -144,7 +145,7 @@ class ImagePrompter:
     def _tiling(self, pixels: int) -> dict[str, Any]:
         """Idefics3 and SmolVLM enlarge every image before tiling it, which would undo the cap."""
         settings = self._processor.image_processor
-        if not hasattr(settings, "max_image_size"):
+        if not (hasattr(settings, "do_image_splitting") and hasattr(settings, "max_image_size")):
             return {}
         return {"size": {"longest_edge": min(settings.size["longest_edge"], math.isqrt(pixels))}}
 

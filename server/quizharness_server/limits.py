@@ -13,7 +13,7 @@ MIB = 1024 * 1024
 class Limits:
     max_body_bytes: int = 64 * MIB
     max_json_values: int = 5_000_000
-    max_upload_seconds: float = 120.0
+    max_transfer_seconds: float = 120.0
     max_prompts: int = 1024
     max_continuations: int = 32_768
     max_text_characters: int = 4_000_000

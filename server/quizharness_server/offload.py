@@ -10,7 +10,6 @@ T = TypeVar("T")
 # About two milliseconds of work. Less is done on the spot, so it never waits behind more.
 INLINE_SIZE = 8192
 
-# Two, since tokenising the longest text allowed takes hundreds of megabytes.
 _WORKERS = ThreadPoolExecutor(2, thread_name_prefix="offload")
 
 

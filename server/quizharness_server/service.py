@@ -35,6 +35,9 @@ class Service:
         self.engine = engine
         self.limits = limits
         self.model_id = model_id(loaded.name)
+        # The pixel cap changes what a vision model sees, so readings must not outlive it.
+        is_rescaled = loaded.processor is not None and limits.max_pixels != Limits().max_pixels
+        self.fingerprint = loaded.fingerprint + (f"-{limits.max_pixels}px" if is_rescaled else "")
         self.started = int(time.time())
         # The image thread keeps the original: a processor changes its tokenizer's settings.
         tokenizer = copy.deepcopy(loaded.tokenizer) if loaded.processor else loaded.tokenizer
@@ -43,6 +46,14 @@ class Service:
         self.chat = ChatRenderer(tokenizer, loaded.processor)
         self.images = ImagePrompter(loaded.processor, self.encoder, limits)
         self.queued_tokens = Budget("tokens", limits.max_queued_tokens, _SMALL_REQUEST_TOKENS)
+
+    def check_engine(self) -> None:
+        if self.engine.stats().stopped:
+            raise ApiError(
+                "The model's thread has stopped; see the server's log, and restart it.",
+                status=503,
+                code="engine_stopped",
+            )
 
     def check_model(self, name: str | None) -> None:
         if name and name not in (self.model_id, self.loaded.name):

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -95,7 +95,6 @@ async def chat_completions(body: ChatRequest, call: CurrentCall) -> Response:
         max_tokens=min(room, DEFAULT_CHAT_TOKENS) if asked is None else asked,
         top=body.top_logprobs if body.logprobs else None,
     )
-    begun: set[int] = set()
 
     def logprobs(piece: Piece) -> ChatLogprobs | None:
         return chat_logprobs(piece.tokens, call.service.vocabulary) if body.logprobs else None
@@ -109,21 +108,23 @@ async def chat_completions(body: ChatRequest, call: CurrentCall) -> Response:
         }
 
     def chunk_choice(piece: Piece) -> ChatChunkChoice:
-        delta: AssistantMessage = {"content": piece.text}
-        if piece.index not in begun:
-            begun.add(piece.index)
-            delta["role"] = "assistant"
         return {
             "index": piece.index,
-            "delta": delta,
+            "delta": {"content": piece.text},
             "logprobs": logprobs(piece),
             "finish_reason": piece.finish,
         }
 
     if body.stream:
         envelope = _envelope(call, "chatcmpl", "chat.completion.chunk")
-        return _streamed(generation, body, envelope, chunk_choice)
+        return _streamed(generation, body, envelope, chunk_choice, map(_opening, range(body.n)))
     return await _whole(generation, _envelope(call, "chatcmpl", "chat.completion"), choice)
+
+
+def _opening(index: int) -> ChatChunkChoice:
+    """A chunk of its own: OpenAI's client counts the logprobs of a choice's first chunk twice."""
+    delta: AssistantMessage = {"role": "assistant", "content": ""}
+    return {"index": index, "delta": delta, "logprobs": None, "finish_reason": None}
 
 
 async def _chat_prompt(call: Call, body: ChatRequest, max_tokens: int) -> Prompt:
@@ -148,7 +149,7 @@ def _envelope(call: Call, prefix: str, kind: str) -> Envelope:
         "object": kind,
         "created": int(time.time()),
         "model": call.service.model_id,
-        "system_fingerprint": call.service.loaded.fingerprint,
+        "system_fingerprint": call.service.fingerprint,
     }
 
 
@@ -176,14 +177,16 @@ def _streamed(
     body: GenerationRequest,
     envelope: Envelope,
     choice: Callable[[Piece], object],
+    openings: Iterable[object] = (),
 ) -> Response:
-    def chunks(pieces: Sequence[Piece]) -> bytes:
-        return b"".join(_event({**envelope, "choices": [choice(piece)]}) for piece in pieces)
+    def chunks(choices: Iterable[object]) -> bytes:
+        return b"".join(_event({**envelope, "choices": [each]}) for each in choices)
 
     async def events() -> AsyncIterator[bytes]:
+        yield chunks(openings)
         try:
             async for pieces in generation.pieces():
-                yield await offload(_size(pieces), partial(chunks, pieces))
+                yield await offload(_size(pieces), partial(chunks, map(choice, pieces)))
         except Exception as error:
             # The status has gone out already, so the stream ends on an error and no [DONE].
             yield _event(as_api_error(error).body())

@@ -20,7 +20,8 @@ router = json_router()
 
 @router.get("/health")
 @router.get("/v1/internal/health")
-async def health() -> Health:
+async def health(call: CurrentCall) -> Health:
+    call.service.check_engine()
     return {"status": "ok"}
 
 
@@ -67,7 +68,7 @@ async def model_info(call: CurrentCall) -> ModelInfo:
         "loader": "Transformers",
         "name": loaded.name,
         "revision": loaded.revision,
-        "fingerprint": loaded.fingerprint,
+        "fingerprint": service.fingerprint,
         "dtype": loaded.dtype,
         "device": loaded.device,
         "parameters": loaded.parameters,

@@ -12,16 +12,17 @@ from quizharness_server.limits import check_count
 from quizharness_server.offload import offload
 from quizharness_server.wire.replies import ErrorReply
 
+_VALUE_WEIGHTS = {b",": 1, b"[": 5, b"{": 30}
+
 
 class _JsonRequest(Request):
     async def json(self) -> Any:
         """Unlike the standard parser, this one refuses NaN, half a character and deep nesting."""
         body = await self.body()
         service = self.app.state.service
-        if len(body) > service.limits.max_json_values:
-            # Parsed, a body of tiny values would take twenty times its size.
-            values = sum(map(body.count, (b",", b"[", b"{")))
-            check_count(values, service.limits.max_json_values, "JSON values")
+        # Parsing holds up the event loop, and its time and memory go by values, not by bytes.
+        values = sum(body.count(mark) * weight for mark, weight in _VALUE_WEIGHTS.items())
+        check_count(values, service.limits.max_json_values, "JSON values")
         try:
             parsed = from_json(body, allow_inf_nan=False, cache_strings="keys")
         except ValueError as error:
