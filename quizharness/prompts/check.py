@@ -1,11 +1,12 @@
 """Proving a template right, by comparing it with the model's own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import commonprefix
 
 from quizharness.backends.base import Endpoint
-from quizharness.prompts.choose import own_family
+from quizharness.prompts.catalogue import Catalogue
+from quizharness.prompts.choose import NoTemplate, choose_family, own_family
 from quizharness.prompts.family import Family
 from quizharness.prompts.prompt import Message
 from quizharness.prompts.sandbox import TemplateError
@@ -61,19 +62,28 @@ class Comparison:
 
 def check_template(family: Family, endpoint: Endpoint) -> list[Comparison]:
     """Raises `NoTemplate` if the server reports no usable template to compare with."""
-    own = own_family(endpoint)
+    try:
+        own = own_family(endpoint)
+    except NoTemplate as error:
+        raise NoTemplate(
+            f"There is nothing to compare with for {endpoint.model}: {error}. Use --model with its "
+            "hub name or folder, or try `quizharness templates rank`."
+        ) from error
     comparisons = []
     for name, (messages, opening) in CONVERSATIONS.items():
         try:
-            expected = _write(own, messages, opening)
+            expected = write_conversation(own, messages, opening)
         except TemplateError:
             # The model's own template refuses this conversation, so it says nothing about it.
             continue
-        comparisons.append(Comparison(name, _write(family, messages, opening), expected))
+        comparisons.append(
+            Comparison(name, write_conversation(family, messages, opening), expected)
+        )
     return comparisons
 
 
-def _write(family: Family, messages: Sequence[Message], opening: str) -> str:
+def write_conversation(family: Family, messages: Sequence[Message], opening: str) -> str:
+    """As a run would write it: with the family's default system prompt, if it has none."""
     if family.system is not None and messages[0].role != "system":
         messages = [Message("system", family.system), *messages]
     return family.wrap(family.fit(messages), opening)
@@ -81,3 +91,10 @@ def _write(family: Family, messages: Sequence[Message], opening: str) -> str:
 
 def _escaped(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def family_to_check(endpoint: Endpoint, catalogue: Catalogue, name: str | None = None) -> Family:
+    """The named one, or else the one that the model would get if it had no template of its own."""
+    if name is not None:
+        return choose_family(endpoint, catalogue, name).family
+    return choose_family(replace(endpoint, chat_template=None), catalogue).family

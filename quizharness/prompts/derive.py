@@ -52,12 +52,14 @@ def derive_family(name: str, endpoint: Endpoint) -> str:
     except NoTemplate as error:
         raise InputError(f"{model}: {error}. Give its hub name or folder to --from.") from error
     header["stop"] = list(own.stop)
-    with suppress(TemplateError, ValueError):
-        system, body = _simplify(own, endpoint)
-        text = _file(header if system is None else header | {"system": system}, body)
-        family = Family(parse_source(text, Path(f"{name}.jinja")), endpoint)
-        if all(each.same for each in check_template(family, endpoint)):
-            return text
+    # Some templates take a system prompt only to put it in the first user turn, as we would.
+    for system_turn in (own.has_system_role, False):
+        with suppress(TemplateError, ValueError):
+            system, body = _simplify(own, endpoint.bos_token, system_turn)
+            text = _file(header if system is None else header | {"system": system}, body)
+            family = Family(parse_source(text, Path(f"{name}.jinja")), endpoint)
+            if all(each.same for each in check_template(family, endpoint)):
+                return text
     return _file(header | {"strict": False}, own.source.body.text)
 
 
@@ -66,23 +68,23 @@ def _file(header: dict[str, object], body: str) -> str:
     return f"---\n{fields}---\n{body}"
 
 
-def _simplify(own: Family, endpoint: Endpoint) -> tuple[str | None, str]:
+def _simplify(own: Family, bos_token: str, system_turn: bool) -> tuple[str | None, str]:
     """The default system prompt and a body, read off what stands between the turns' texts."""
     first, to_reply, to_user, last = _TEXTS.split(own.wrap([USER, ASSISTANT, USER]))
+    writes_bos = "bos_token" in own.source.body.text and first.startswith(bos_token)
+    bos = bos_token if writes_bos else ""
     unanswered = own.render([USER], reply_follows=False).partition(USER.content)[2]
     user_end = commonprefix([to_reply, last, unanswered])
     user_start = to_user.removeprefix(user_end)
     if not (user_end and to_user.startswith(user_end)):
-        user_start = commonprefix([first[::-1], to_user[::-1]])[::-1]
+        user_start = commonprefix([first.removeprefix(bos)[::-1], to_user[::-1]])[::-1]
     marks = {
         "user": (user_start, user_end),
         "assistant": (to_reply.removeprefix(user_end), to_user.removesuffix(user_start)),
     }
 
-    writes_bos = "bos_token" in own.source.body.text and first.startswith(endpoint.bos_token)
-    bos = endpoint.bos_token if writes_bos else ""
     start, system = first.removesuffix(user_start), None
-    if own.has_system_role:
+    if system_turn:
         before, after, _ = _TEXTS.split(own.wrap([SYSTEM, USER]))
         if first.startswith(before) and first[len(before) :].endswith(after):
             start, system = bos, first[len(before) : len(first) - len(after)]

@@ -71,6 +71,7 @@ class Family:
         self.name = source.name
         self.source = source
         self.system = header.system
+        self._strict = header.strict
         self._template = Template(body.text, body.place, first_line=body.line, strict=header.strict)
         self._variables: dict[str, Any] = {
             "bos_token": endpoint.bos_token,
@@ -83,19 +84,18 @@ class Family:
         }
         self._content_as_parts = False
         asked = self._first_rendering()
-        self.has_system_role = self._keeps_system()
+        with_system = self._attempt([SYSTEM, USER], reply_follows=True)
+        self.has_system_role = SYSTEM.content in with_system and USER.content in with_system
 
         # A template that cannot write a finished reply still serves for single questions.
-        answered = ""
-        with suppress(TemplateError):
-            answered = self.render([USER, ASSISTANT], reply_follows=False)
+        answered = self._attempt([USER, ASSISTANT], reply_follows=False)
         before_reply, found, after_reply = answered.partition(ASSISTANT.content)
         self._reply_start = _reply_start(asked, before_reply if found else "")
         turn_ends = [*MARKUP.findall(after_reply)[:1], endpoint.eos_token]
         stops = turn_ends if header.stop is None else header.stop
         self.stop = tuple(stop for stop in dict.fromkeys(stops) if stop)
 
-        written = self.wrap(self.fit([SYSTEM, USER])) + answered + " ".join(self.stop)
+        written = asked + with_system + answered + self._reply_start + " ".join(self.stop)
         self.control_tokens = frozenset(MARKUP.findall(written))
         decisive = [body.text, header.system, header.stop, header.variables]
         self.sha256 = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
@@ -137,14 +137,14 @@ class Family:
                 return text
         raise failure
 
-    def _keeps_system(self) -> bool:
+    def _attempt(self, messages: Sequence[Message], *, reply_follows: bool) -> str:
+        """Empty if the template turns the conversation down. A fault in a strict one is raised."""
         try:
-            text = self.render([SYSTEM, USER])
+            return self.render(messages, reply_follows=reply_follows)
         except TemplateError as error:
-            if self.name != SERVER and not error.deliberate:
+            if self._strict and not error.deliberate:
                 raise
-            return False
-        return SYSTEM.content in text and USER.content in text
+            return ""
 
 
 def _reply_start(asked: str, before_reply: str) -> str:
