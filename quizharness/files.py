@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk leaves the old content whole."""
+"""Writing files safely, under safe names."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from quizharness.errors import StorageError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """A crash or a full disk leaves the old content whole."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

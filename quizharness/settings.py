@@ -25,7 +25,8 @@ class Settings(BaseModel):
     # How they are worded.
     template: str | None = None
     promptdir: str | None = None
-    layout: str = "default"
+    # None: the default one, or llmquiz's with one of its templates.
+    layout: str | None = None
     labels: str | None = None
     system_prompt: str | None = None
     shots: int = Field(0, ge=0)
@@ -57,7 +58,7 @@ class SettingsByName(TypedDict, total=False):
     subjects: Sequence[str]
     template: str | None
     promptdir: str | Path | None
-    layout: str
+    layout: str | None
     labels: str | None
     system_prompt: str | None
     shots: int

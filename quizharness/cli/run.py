@@ -44,7 +44,9 @@ def run(
     ] = None,
     template: options.Template = None,
     promptdir: options.Promptdir = None,
-    layout: Annotated[str, _option("NAME", "How questions are worded.")] = "default",
+    layout: Annotated[
+        str | None, _option("NAME", "How questions are worded; see `templates list`.")
+    ] = None,
     labels: Annotated[str | None, _option("SET", "letters, llmquiz, digits, or X,Y,Z.")] = None,
     sysprompt: Annotated[Path | None, _option("FILE", "Read the system prompt from it.")] = None,
     shots: Annotated[int, _option("N", "Solved examples before each question.")] = 0,
@@ -82,11 +84,15 @@ def run(
     device: options.Device = None,
     dtype: options.Dtype = None,
     revision: options.Revision = None,
+    max_pixels: Annotated[
+        int | None, _option("N", "For a loaded model: shrink larger images.", min=1)
+    ] = None,
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Put a quiz to a model and score it. The same command resumes."""
     given = dict(locals())
     import quizharness
+    from quizharness.quiz.documents import read_text
     from quizharness.report.terminal import print_summary
     from quizharness.scoring.summary import summary_json
 
@@ -99,7 +105,7 @@ def run(
         if given.get(name) is not None
     }
     if sysprompt:
-        settings["system_prompt"] = _read_system_prompt(sysprompt)
+        settings["system_prompt"] = read_text(sysprompt)
 
     if dry_run:
         preview = quizharness.dry_run(source, connection, **settings)
@@ -148,16 +154,9 @@ def warn_unfinished(result: "Result") -> None:
         warn(f"Question {question_id} failed: {message}")
     if len(failures) > _SHOWN_FAILURES:
         warn(f"So did {len(failures) - _SHOWN_FAILURES:,} more; the report lists them.")
-    if result.stopped:
-        warn(result.stopped)
+    if result.run.stopped:
+        warn(result.run.stopped)
     warn(f"{result.run.folder} is not finished. Run the same command to ask what is missing.")
-
-
-def _read_system_prompt(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{path}: --sysprompt needs a UTF-8 text file ({error}).") from error
 
 
 def _cost(usage: "Usage", price_in: float, price_out: float) -> float | None:

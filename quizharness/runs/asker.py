@@ -53,7 +53,7 @@ class Asker:
         self._priors: Priors | None = None
         self._clock = time.monotonic()
         self._settled = 0
-        self._total = sum(map(self._readings_due, plan.paper.quiz.questions))
+        self._total = sum(map(plan.readings_due, plan.paper.quiz.questions))
         self.stopped: str | None = None
 
     async def ask_all(self) -> None:
@@ -210,11 +210,6 @@ class Asker:
     def _finished(self, ask: _Ask) -> Reading | None:
         key = key_for(ask.kind, ask.answer_key, self._plan.settings)
         return self._ledger.finished(key, ask.choice)
-
-    def _readings_due(self, question: Question) -> int:
-        plan = self._plan
-        answers = len(plan.keys[question.id]) * (1 + plan.reasons(question))
-        return answers + plan.explains(question) + plan.asks_freely(question)
 
     def _advance(self, readings: int) -> None:
         self._settled += readings

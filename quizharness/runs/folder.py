@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -21,7 +22,7 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 STUDY = "study.json"
 
-_RECORD = TypeAdapter(Record)
+T = TypeVar("T")
 _IMAGE_DATA = {"quiz": {"questions": {"__all__": {"images": {"__all__": {"data"}}}}}}
 
 
@@ -50,19 +51,26 @@ def open_runs(paths: Iterable[str | Path]) -> list[Run]:
 
 def read_record(folder: Path) -> Record:
     path = folder / RECORD
-    try:
-        content = path.read_bytes()
-        version = TypeAdapter(_Version).validate_json(content).format
-        if version > FORMAT_VERSION:
-            raise InputError(f"{path}: format {version} is from a newer quizharness. Upgrade it.")
-        return _RECORD.validate_json(content)
-    except OSError as error:
+    if not path.is_file():
         raise InputError(
-            f"{folder}: not a run folder ({RECORD}: {error.strerror}). "
-            "Give the folder that `quizharness run` printed."
-        ) from error
+            f"{folder}: no {RECORD} here. Give the folder that `quizharness run` named."
+        )
+    if (version := read_stored(path, _Version).format) > FORMAT_VERSION:
+        raise InputError(f"{path}: format {version} is from a newer quizharness. Upgrade it.")
+    return read_stored(path, Record)
+
+
+def read_stored(path: Path, shape: type[T]) -> T:
+    try:
+        return TypeAdapter(shape).validate_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror}).") from error
     except ValidationError as error:
-        raise _damaged(path, error) from error
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the top"
+        raise InputError(
+            f"{path}: damaged at {place} ({first['msg']}). Restore it, or move the folder away."
+        ) from error
 
 
 def save_record(folder: Path, record: Record) -> None:
@@ -72,7 +80,7 @@ def save_record(folder: Path, record: Record) -> None:
     for image in (image for question in record.quiz.questions for image in question.images):
         if image.data and not _image_path(image, folder).exists():
             write_atomically(_image_path(image, folder), image.data)
-    write_atomically(folder / RECORD, _RECORD.dump_json(record, exclude=_IMAGE_DATA))
+    write_atomically(folder / RECORD, TypeAdapter(Record).dump_json(record, exclude=_IMAGE_DATA))
 
 
 def save_study(folder: Path, runs: Iterable[Path]) -> None:
@@ -118,19 +126,7 @@ def _protocol(record: Record) -> dict[str, object]:
 def _run_folders(path: Path) -> list[Path]:
     if not (path / STUDY).exists():
         return [path]
-    try:
-        study = TypeAdapter(_Study).validate_json((path / STUDY).read_bytes())
-    except ValidationError as error:
-        raise _damaged(path / STUDY, error) from error
-    return [path / run for run in study.runs]
-
-
-def _damaged(path: Path, error: ValidationError) -> InputError:
-    first = error.errors()[0]
-    place = ".".join(map(str, first["loc"])) or "the top"
-    return InputError(
-        f"{path}: damaged at {place} ({first['msg']}). Restore it, or move the folder away."
-    )
+    return [path / run for run in read_stored(path / STUDY, _Study).runs]
 
 
 def _image_path(image: Image, folder: Path) -> Path:

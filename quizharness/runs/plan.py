@@ -1,6 +1,6 @@
 """What a run will ask: which questions, by which method, in which orders and in which words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -55,7 +55,14 @@ class Plan:
         self.settings = paper.settings
         self.endpoint = endpoint
         self.method = _choose_method(paper, endpoint)
-        self.prompter = Prompter(paper.quiz, paper.settings, endpoint)
+        if paper.settings.orders == "estimate" and self.method in ("sampling", "text"):
+            raise InputError(
+                f"--orders estimate needs logprobs, but this run reads {self.method} replies. "
+                "Use --orders mirror or cyclic."
+            )
+        self.prompter = Prompter(
+            paper.quiz, paper.settings.model_copy(update={"method": self.method}), endpoint
+        )
         self.keys = {
             question.id: tuple(self._key(question, order) for order in self.orders(question))
             for question in paper.quiz.questions
@@ -87,13 +94,20 @@ class Plan:
             return self.prompter.continuations(question, examples)
         return self.prompter.ask(question, order, examples)
 
-    def steps(self) -> Iterator[tuple[Question, Order, str]]:
-        """Each answer that is due, with its key."""
-        for question in self.paper.quiz.questions:
-            for order, key in zip(self.orders(question), self.keys[question.id], strict=True):
-                yield question, order, key
+    def readings_due(self, question: Question) -> int:
+        answers = len(self.keys[question.id]) * (1 + self.reasons(question))
+        return answers + self.explains(question) + self.asks_freely(question)
 
-    def record(self, addname: str | None = None, cell: dict[str, str] | None = None) -> Record:
+    def requests(self) -> int:
+        """Each prompt counts, and each sample, also where a server takes many at once."""
+        extra_samples = self.settings.samples - 1 if self.method == "sampling" else 0
+        return sum(
+            self.readings_due(question)
+            + extra_samples * len(self.keys[question.id]) * bool(question.options)
+            for question in self.paper.quiz.questions
+        )
+
+    def record(self, addname: str | None = None) -> Record:
         return Record(
             model=f"{self.endpoint.model}-{addname}" if addname else self.endpoint.model,
             method=self.method,
@@ -102,7 +116,6 @@ class Plan:
             wording=self.prompter.wording,
             quiz=self.paper.quiz,
             plan=self.keys,
-            cell=cell or {},
             versions={"quizharness": version("quizharness"), "python": python_version()},
             created=datetime.now(UTC).isoformat(timespec="seconds"),
         )

@@ -22,7 +22,6 @@ class Preview:
     template: str
     layout: str
     questions: int
-    # Each prompt counts, and each sample, also where a server takes many in one HTTP request.
     requests: int
     prompt_tokens: int
     # If every reply ran to its limit.
@@ -72,7 +71,7 @@ async def preview(backend: Backend | None, plan: Plan) -> Preview:
         template=wording.template,
         layout=wording.layout,
         questions=len(plan.keys),
-        requests=len(sent),
+        requests=plan.requests(),
         prompt_tokens=prompt_tokens + resent,
         max_completion_tokens=written,
         counted_with=counted_with,

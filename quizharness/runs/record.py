@@ -53,6 +53,8 @@ class Run:
     # By question id, in the plan's order. No stale ones, and a failure only until it is retried.
     # A question may have several explanations, each for another `choice`.
     readings: Mapping[str, Sequence[Reading]]
+    # Why the asking just stopped early, such as a spent token budget. It is not stored.
+    stopped: str | None = None
 
     def readings_of(self, question_id: str, kind: Kind = "answer") -> list[Reading]:
         return [each for each in self.readings.get(question_id, ()) if each.kind == kind]

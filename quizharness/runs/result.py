@@ -1,8 +1,8 @@
 """A run together with its summary: what the Python API gives back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from quizharness.files import write_atomically
 from quizharness.readings import Failure
@@ -13,12 +13,9 @@ from quizharness.scoring.results import Summary
 from quizharness.scoring.summary import summarise, summary_json
 
 
-@dataclass(frozen=True, repr=False)
-class Result:
+class Result(NamedTuple):
     run: Run
     summary: Summary
-    # Why it stopped before asking everything, such as a spent token budget.
-    stopped: str | None = None
 
     @property
     def failures(self) -> dict[str, str]:
@@ -32,14 +29,14 @@ class Result:
 
     @property
     def finished(self) -> bool:
-        return not (self.stopped or self.failures or self.summary.outcomes.get("not_asked"))
+        return not (self.run.stopped or self.failures or self.summary.outcomes.get("not_asked"))
 
     def __repr__(self) -> str:
         summary = self.summary
         return f"<Result {summary.run}: {summary.answered} of {summary.questions} answered>"
 
     def _repr_html_(self) -> str:
-        return notebook_html([(self.run, self.summary)])
+        return notebook_html([self])
 
 
 def open_results(paths: Iterable[str | Path]) -> list[Result]:
@@ -47,8 +44,8 @@ def open_results(paths: Iterable[str | Path]) -> list[Result]:
     return [Result(run, summarise(run)) for run in open_runs(paths)]
 
 
-def conclude(run: Run, stopped: str | None) -> Result:
+def conclude(run: Run) -> Result:
     summary = summarise(run)
     write_atomically(run.folder / SUMMARY, summary_json(summary))
     write_atomically(run.folder / REPORT, build_report([(run, summary)]).encode())
-    return Result(run, summary, stopped)
+    return Result(run, summary)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -47,8 +48,9 @@ async def run_in_folder(
         _announce(plan, ledger)
         asker = Asker(backend, plan, ledger, progress)
         await asker.ask_all()
+        run = replace(gather_run(folder, record, ledger), stopped=asker.stopped)
         # In a thread, so that a study's other runs go on meanwhile.
-        return await asyncio.to_thread(conclude, gather_run(folder, record, ledger), asker.stopped)
+        return await asyncio.to_thread(conclude, run)
 
 
 async def ask_quiz(backend: Backend, quiz: Quiz, settings: Settings) -> Run:

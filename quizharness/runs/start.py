@@ -19,7 +19,7 @@ from quizharness.runs.plan import Paper, Plan
 from quizharness.runs.preview import Preview, preview
 from quizharness.runs.result import Result
 from quizharness.runs.session import prepare, run_in_folder, usual_folder
-from quizharness.settings import SettingsByName, read_settings
+from quizharness.settings import Settings, SettingsByName, read_settings
 
 log = logging.getLogger("quizharness")
 
@@ -65,16 +65,22 @@ def dry_run(
         if connection.model or connection.api:
             async with _planned(connection, paper) as (backend, plan):
                 return await preview(backend, plan)
-        any_model = Endpoint(
-            model="any model",
-            route="raw" if paper.settings.template else "chat",
-            prefill=True,
-            logprobs="exact",
-            likelihoods=paper.settings.template is not None,
-        )
-        return await preview(None, Plan(paper, any_model))
+        return await preview(None, Plan(paper, any_endpoint(paper.settings)))
 
     return block_on(look())
+
+
+def any_endpoint(settings: Settings) -> Endpoint:
+    """Stands in for a model that can do everything, to plan a run without reaching one."""
+    raw = settings.template or settings.method == "likelihood"
+    return Endpoint(
+        model="any model",
+        route="raw" if raw else "chat",
+        base_model=bool(raw),
+        prefill=True,
+        logprobs="exact",
+        likelihoods=bool(raw),
+    )
 
 
 def connection_to(model: str | Connection | None, api: str | None) -> Connection:
