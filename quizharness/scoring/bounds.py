@@ -48,15 +48,23 @@ def ceiling(evidence: Logprobs) -> float:
 
 def complete(readings: Sequence[Logprobs], orders: Orders) -> list[list[float]]:
     """Each order's logprobs by slot, with an estimate for every missing one."""
-    filled = [_filled(each, ceiling(each)) for each in readings]
-    if not any(None in each.values for each in readings):
-        return filled
-    if len(readings) > 1:
-        filled = _fit(filled, [[value is None for value in e.values] for e in readings], orders)
-    return [_within_remainder(row, each) for row, each in zip(filled, readings, strict=True)]
+    if len(readings) == 1 or not any(None in each.values for each in readings):
+        return list(map(complete_alone, readings))
+    missing = [[value is None for value in each.values] for each in readings]
+    fitted = _fit(list(map(_filled, readings)), missing, orders)
+    return list(map(_within_remainder, fitted, readings))
 
 
-def _filled(evidence: Logprobs, filler: float) -> list[float]:
+def complete_alone(evidence: Logprobs) -> list[float]:
+    """With no other order to learn from, the missing labels are all alike."""
+    listed = [value for value in evidence.values if value is not None]
+    if len(listed) == len(evidence.values):
+        return listed
+    return _within_remainder(_filled(evidence), evidence)
+
+
+def _filled(evidence: Logprobs) -> list[float]:
+    filler = ceiling(evidence)
     return [filler if value is None else value for value in evidence.values]
 
 

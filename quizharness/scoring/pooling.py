@@ -35,7 +35,7 @@ def pool_logprobs(
     # The mean trusts each order equally, so one that wanted to write something else spoils it.
     if weakest < min_mass or not weakest:
         singles = tuple(
-            _single(each, order, mass, bounds.complete([each], (order,))[0])
+            _single(each, order, mass, bounds.complete_alone(each))
             if mass and mass >= min_mass
             else OrderAnswer(order, total_prob=mass)
             for each, order, mass in zip(evidence, orders, masses, strict=True)

@@ -83,7 +83,10 @@ def without_prior(evidence: Logprobs, prior: Probs) -> Probs:
     # A bound divided by a small prior would win. A missing label is taken as ordinary instead,
     # unless its bound shows it to be less.
     ordinary = fmean(value - pull for value, pull in slots if value is not None)
-    ceiling = bounds.ceiling(evidence)
+    row = bounds.complete_alone(evidence)
     return softmax(
-        [min(ordinary, ceiling - pull) if value is None else value - pull for value, pull in slots]
+        [
+            min(ordinary, most - pull) if value is None else value - pull
+            for (value, pull), most in zip(slots, row, strict=True)
+        ]
     )

@@ -36,7 +36,8 @@ def analyse(runs: Sequence[Run], summaries: Sequence[Summary] | None = None) -> 
         _Entry(index, cell, run.record, summary, probs_of(summary.answers))
         for index, (run, cell, summary) in enumerate(scored)
     ]
-    groups, reliabilities, notes = [], [], []
+    groups, reliabilities = [], []
+    notes: list[str] = []
     for quiz, takers in grouped(entries, lambda entry: entry.cell.quiz).items():
         record = takers[0].record
         scales = scales_of(record.quiz)

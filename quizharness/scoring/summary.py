@@ -78,7 +78,8 @@ def summary_json(summary: Summary) -> bytes:
 
 def result_json(result: object) -> bytes:
     """Any of this package's results."""
-    return _adapter(type(result)).dump_json(result)
+    kind: type = type(result)
+    return _adapter(kind).dump_json(result)
 
 
 @cache

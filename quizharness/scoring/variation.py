@@ -53,14 +53,14 @@ def study_axis(scale: Scale, points: Sequence[Point], runs: int) -> StudyAxis:
         shifts["order"] = max(ranges)
     personas = grouped(points, lambda point: point.cell.persona)
     return StudyAxis(
-        estimate=_estimate(scale, points),
+        estimate=estimate(scale, points),
         uniform=scale.uniform,
         limits=scale.limits,
         verdict=verdict,
         reason=reason,
         variation=_variation(scale, points),
         shifts=shifts,
-        personas={name: _estimate(scale, own) for name, own in personas.items()},
+        personas={name: estimate(scale, own) for name, own in personas.items()},
         flip_rate=_flip_rate(scale, _strata(points, "wording", "labels")),
     )
 
@@ -86,7 +86,8 @@ def _strata(points: Sequence[Point], *varied: str) -> list[list[Point]]:
     return [stratum for stratum in strata if len(_levels(stratum, *varied)) > 1]
 
 
-def _estimate(scale: Scale, points: Sequence[Point]) -> Estimate:
+def estimate(scale: Scale, points: Sequence[Point]) -> Estimate:
+    """The mean, with an interval over wordings, or else over label sets, or else over questions."""
     if not points:
         return Estimate(None, None, "", None)
     scores = [point.score for point in points]
