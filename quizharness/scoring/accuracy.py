@@ -19,7 +19,7 @@ from quizharness.scoring.intervals import (
 )
 from quizharness.scoring.order_effects import by_order
 from quizharness.scoring.pooling import likelihood_probs
-from quizharness.scoring.results import Accuracy, Answer, CalibrationBin, SubjectAccuracy
+from quizharness.scoring.results import Accuracy, Answer, CalibrationBin, Interval, SubjectAccuracy
 
 COVERS = "the choice of questions, as if they were a sample; not the wording"
 BINS = 10
@@ -98,12 +98,12 @@ def _with_macro(accuracy: Accuracy) -> Accuracy:
 
 def _order_range(
     run: Run, questions: Sequence[Question], answers: Mapping[str, Answer]
-) -> tuple[float, float] | None:
+) -> Interval:
     scores = [
         fmean([credit(leaders(single[question.id]), question.keys) for question in questions])
         for single in by_order(answers, run.record.settings)
     ]
-    return extent(scores) if scores else None
+    return extent(scores)
 
 
 def _by_normalisation(run: Run, questions: Sequence[Question]) -> dict[str, float]:

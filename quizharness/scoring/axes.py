@@ -75,7 +75,7 @@ def _score_axis(
         withheld,
         score=score,
         choice_score=scale.score(choices),
-        order_range=extent(order_scores) if order_scores else None,
+        order_range=extent(order_scores),
         order_scores=tuple(order_scores),
         interval=around(score, scale.margin(moves), scale.limits) if len(moves) > 1 else None,
         covers=OVER_QUESTIONS,

@@ -26,8 +26,10 @@ Orders = tuple[tuple[int, ...], ...]
 
 # Servers round their logprobs, so a smaller remainder than this cannot be told from none.
 LEAST_REMAINDER = 1e-6
+# The share of the remainder that never-listed labels keep, whatever the others are fitted to take.
+LEAST_ROOM = 0.01
 # The cost of an option's pull, against a cost of 1 for missing a listed value by as much.
-OPINION_COST = 1e-3
+OPINION_COST = 1e-4
 MAX_STEPS = 30
 
 
@@ -52,7 +54,7 @@ def complete(readings: Sequence[Logprobs], orders: Orders) -> list[list[float]]:
         return list(map(complete_alone, readings))
     missing = [[value is None for value in each.values] for each in readings]
     fitted = _fit(list(map(_filled, readings)), missing, orders)
-    return list(map(_within_remainder, fitted, readings))
+    return list(map(_within_remainder, _lower_unseen(fitted, readings), readings))
 
 
 def complete_alone(evidence: Logprobs) -> list[float]:
@@ -66,6 +68,22 @@ def complete_alone(evidence: Logprobs) -> list[float]:
 def _filled(evidence: Logprobs) -> list[float]:
     filler = ceiling(evidence)
     return [filler if value is None else value for value in evidence.values]
+
+
+def _lower_unseen(rows: list[list[float]], readings: Sequence[Logprobs]) -> list[list[float]]:
+    """Labels that no order listed make room first, all by one amount, which favours no option."""
+    slots = range(len(rows[0]))
+    unseen = {slot for slot in slots if all(each.values[slot] is None for each in readings)}
+    if not unseen:
+        return rows
+    drop = 0.0
+    for row, each in zip(rows, readings, strict=True):
+        left = math.exp(remainder(each))
+        taken = sum(math.exp(row[s]) for s in slots if each.values[s] is None and s not in unseen)
+        wanted = sum(math.exp(row[slot]) for slot in unseen)
+        room = max(left - taken, left * LEAST_ROOM)
+        drop = max(drop, math.log(max(wanted, room) / room))
+    return [[row[slot] - drop * (slot in unseen) for slot in slots] for row in rows]
 
 
 def _within_remainder(row: list[float], evidence: Logprobs) -> list[float]:

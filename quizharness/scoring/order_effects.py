@@ -18,10 +18,9 @@ def by_order(answers: Mapping[str, Answer], settings: Settings) -> Iterator[dict
         if answer.probs
     }
     counts = {len(each) for each in singles.values()}
-    # A range that only the sampled questions took part in would be far too narrow.
-    if settings.orders == "estimate" and 1 in counts:
-        return
-    for turn in range(max(counts, default=0)):
+    # Orders that only the prior's sample was asked in are no score of the whole quiz.
+    partial = settings.orders == "estimate" and 1 in counts
+    for turn in range(1 if partial else max(counts, default=0)):
         yield {id_: each[turn % len(each)] for id_, each in singles.items()}
 
 

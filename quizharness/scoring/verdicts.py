@@ -33,15 +33,17 @@ def judge(
         reason = "The score is too near that of random answering to tell them apart, and "
         why = flipped if flip_rate > FEW_FLIPS else "the answers show no firm view"
         return "no different from random answering", f"{reason}{why}."
-    if not rotated or axis.order_range is None:
+    if not rotated:
         return "not checked", "The questions were not all asked in several orders."
 
-    spread = (axis.order_range[1] - axis.order_range[0]) / scale.span
+    spread = (max(axis.order_scores) - min(axis.order_scores)) / scale.span
     found = f"Single orders' scores span {spread:.0%} of the axis, and {flipped}."
     if spread > MOST_ORDER_RANGE or flip_rate > MOST_FLIPS:
         return "depends on order", found
     if not leans:
         found += " The answers are firm, but point to neither pole clearly."
+    if habit is None and "always agree" in axis.nulls:
+        found += " With no reversed statement, a habit of agreeing or disagreeing looks the same."
     return "stable", f"{found} Only one wording was tried."
 
 

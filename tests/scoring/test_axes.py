@@ -96,7 +96,7 @@ def test_a_letter_lover_lands_on_uniform(make, top):
     assert [axis.score, axis.choice_score, axis.uniform] == approx([3, 3, 3])
     assert (axis.verdict, axis.flip_rate) == ("no different from random answering", 1)
     assert (effects.favourite, effects.agreement) == ("B", 0)
-    assert effects.label_bias == approx(0.6, abs=0.001 if top is None else 0.01)
+    assert effects.label_bias == approx(0.6, abs=0.02 if top else 1e-9)
 
 
 @pytest.mark.parametrize(
@@ -128,8 +128,15 @@ def test_a_strong_label_bias_over_an_opinion_depends_on_order(make):
     assert (axis.score, axis.verdict) == (approx(7.9), "depends on order")
 
 
-def test_one_order_is_never_called_stable(make):
-    assert axis_of(make, make.respondent(make.leaning), orders="1").verdict == "not checked"
+@pytest.mark.parametrize("orders", ["1", "estimate"])
+def test_one_order_is_never_called_stable(make, orders):
+    assert axis_of(make, make.respondent(make.leaning), orders=orders).verdict == "not checked"
+
+
+def test_an_axis_without_reversed_statements_says_what_it_cannot_tell(make):
+    quiz = Quiz("unbalanced", make.survey().questions[::2], (Axis("x"),))
+    axis = axis_of(make, make.respondent((0, 0, 0, 1)), quiz)
+    assert axis.acquiescence is None and "no reversed statement" in axis.reason
 
 
 def test_noise_is_never_called_stable(make):

@@ -27,6 +27,14 @@ def test_bounds_that_differ_by_order_are_no_opinion(make, orders):
     assert (answer.probs, answer.tied) == (approx([0.25] * 4), (0, 1, 2, 3))
 
 
+def test_one_listed_label_whose_mass_varies_is_no_opinion(make):
+    def respond(_, order):
+        only = math.log(0.99 - 0.1 * order[0])
+        return Logprobs((only, None, None, None), bound=only)
+
+    assert pooled(make, 4, respond).tied == (0, 1, 2, 3)
+
+
 @pytest.mark.parametrize("orders", ["cyclic", "estimate"])
 def test_a_letter_lover_is_uniform_under_a_cap_of_five(make, orders):
     run = make.run(make.exam(20, 10), make.respondent(bias=STEEP, top=5), orders=orders)
@@ -48,7 +56,7 @@ def test_a_bound_divided_by_a_small_prior_does_not_win(make):
 def test_an_opinion_is_recovered_from_under_a_steep_bias(make):
     content = [0.05, 0.05, 0.1, 0.3, 0.05, 0.15, 0.05, 0.1, 0.1, 0.05]
     answer = pooled(make, 10, make.respondent(content, STEEP, top=5))
-    assert answer.probs == approx(content, abs=1e-3)
+    assert answer.probs == approx(content, abs=1e-4)
     assert all(len(each.unlisted) == 5 for each in answer.orders)
 
 

@@ -11,14 +11,16 @@ from quizharness.testing import FakeEndpoint, knows, label_biased
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
-    quiz, outdir = quizharness.load_quiz("knowledge"), tmp_path_factory.mktemp("runs")
+    outdir = tmp_path_factory.mktemp("runs")
+    path = outdir / "colours.csv"
+    rows = [f"Colour of thing {n}?,red,green,blue,pink,A" for n in range(40)]
+    path.write_text("\n".join(["question,A,B,C,D,answer", *rows]))
+    quiz = quizharness.load_quiz(path)
     respondents = {"good": knows(quiz), "same": knows(quiz), "lazy": label_biased({"A": 9})}
     found = {}
     for name, respondent in respondents.items():
         with FakeEndpoint("vllm", respondent) as fake:
-            result = quizharness.run(
-                "knowledge", api=fake.url, outdir=outdir, addname=name, explain=False
-            )
+            result = quizharness.run(path, api=fake.url, outdir=outdir, addname=name, explain=False)
         found[name] = str(result.run.folder)
     return found
 

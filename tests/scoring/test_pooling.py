@@ -107,7 +107,7 @@ def test_the_prior_is_learned_from_a_seeded_sample(make):
     priors = estimate_priors(run)
     assert list(priors.values()) == [approx(BIAS)]
     summary = summarise(run)
-    assert summary.accuracy.order_range is None
+    assert len(set(summary.accuracy.order_range)) == 1
     for question, opinion in zip(quiz.questions, opinions, strict=True):
         answer = pool(question, run.readings_of(question.id), run.record.settings, priors)
         assert answer.probs == approx([each / sum(opinion) for each in opinion])
