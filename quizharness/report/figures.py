@@ -18,7 +18,8 @@ def save_figures(
     for number, section in enumerate(sections, 1):
         # Two sections may have quizzes of one name.
         stem = safe_name(section.quiz.name) + (f"-{number}" if len(sections) > 1 else "")
-        subject = f"{section.title} · {section.only.label}" if section.only else section.title
+        models = [group.model for group in section.study.groups]
+        subject = f"{section.title} · {models[0]}" if len(models) == 1 else section.title
         for name, chart in charts_of(section).items():
             paths.append(Path(folder, f"{stem}-{name}.{format}"))
             write_atomically(paths[-1], render(chart, subject, format))

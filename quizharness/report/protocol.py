@@ -30,7 +30,7 @@ def protocol_of(entry: Entry) -> Protocol:
         if used.get(name, True)
     }
     top = f"top {endpoint.top_k}" if endpoint.logprobs == "top-k" else endpoint.logprobs
-    groups = {
+    groups: dict[str, dict[str, object]] = {
         "Model": {
             "name": record.model,
             "full name": _without_folder(endpoint.full_name),

@@ -111,7 +111,7 @@ class Screen:
 
         cells = [("├", "dim"), *[("─", "dim")] * (width - 2), ("┤", "dim")]
         if spread:
-            for at in range(cell(spread[0]), cell(spread[1]) + 1):
+            for at in range(max(cell(spread[0]), 1), min(cell(spread[1]) + 1, width - 1)):
                 cells[at] = ("━", "cyan")
         if score is not None:
             cells[cell(score)] = ("●", "bold cyan")

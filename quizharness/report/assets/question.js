@@ -24,7 +24,11 @@ function unpack(packed) {
 
 function questionRow(question, answers, flags) {
   const tags = flags.map(({ name, label }) => element(`span.tag.${name}`, label));
-  const about = [question.quiz, question.id, question.subject].filter(Boolean).join(" · ");
+  const about = [
+    question.quiz && `${question.quiz} · `,
+    element("span.id", question.id),
+    question.subject && ` · ${question.subject}`,
+  ];
   const summary = [
     element("span.asked", element("span.text", question.text), element("span.about", about, tags)),
     element("span.chosen", choiceLines(question, answers)),

@@ -41,9 +41,16 @@ def _panel(section: Section, series: Sequence[Series], axis: Axis) -> Panel:
             each.look, placing.score, placing.interval, first.uniform, placing.parts
         )
         rows.append(Row("" if section.only else each.persona or each.label, [estimate]))
+    return bars.panel(phrases.axis_title(axis), rows, findings_on(section, axis))
+
+
+def findings_on(section: Section, axis: Axis) -> list[Finding]:
+    first = section.entries[0].summary.axes[axis.name]
+    write = phrases.on_axis(first.limits)
     if section.only:
-        findings = [Finding("", first.verdict, first.reason)]
-    else:
-        results = ((group.model, group.axes[axis.name]) for group in section.study.groups)
-        findings = [Finding(model, result.verdict, result.reason) for model, result in results]
-    return bars.panel(phrases.axis_title(axis), rows, findings)
+        return [Finding("", phrases.headline(first.score, write), first.verdict, first.reason)]
+    results = ((group.model, group.axes[axis.name]) for group in section.study.groups)
+    return [
+        Finding(model, phrases.headline(each.estimate.score, write), each.verdict, each.reason)
+        for model, each in results
+    ]

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from quizharness.quiz.model import Axis
 from quizharness.report import phrases
+from quizharness.report.charts.axes import findings_on
 from quizharness.report.charts.plane import SIDE, Plane
 from quizharness.report.charts.scale import Scale
 from quizharness.report.charts.series import KEY_MIDDLE, Series, parts_name, run_keys, series_of
@@ -36,7 +37,13 @@ def compass_chart(section: Section) -> Chart:
     series, uniform = series_of(section), (x.uniform, y.uniform)
     spots = [spot for each in series if (spot := _spot(each, across, up))]
     whole = Plane(Scale(*x.limits), Scale(*y.limits), phrases.round_number)
-    panels = [_panel(section, "", whole, spots, uniform)]
+    findings = [
+        replace(finding, subject=" · ".join(filter(None, (finding.subject, axis_title(axis)))))
+        for axis in (across, up)
+        for finding in findings_on(section, axis)
+    ]
+    # A compass that is saved as a file keeps its verdicts with it.
+    panels = [replace(_panel(section, "", whole, spots, uniform), findings=findings)]
     if len(spots) > 1 and (closer := _closer(whole, spots, uniform)):
         panels.append(_panel(section, "Closer view", closer, spots, uniform))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from io import BytesIO
 from textwrap import wrap
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -34,7 +35,7 @@ GAP = 24
 LINE_HEIGHT = 18
 CAPTION_LETTERS = 84
 _ALIGN = {"start": "left", "middle": "center", "end": "right"}
-_STYLE = {
+_STYLE: dict[Any, object] = {
     # A name with dollar signs is not a formula.
     "text.parse_math": False,
     "text.usetex": False,
@@ -70,14 +71,13 @@ class _Sheet:
         return self.write(Text(0, 0, key.label), width + 6, top)
 
     def add_panel(self, panel: Panel, left: float, top: float) -> float:
-        if panel.title:
-            top = self.write(Text(0, 0, panel.title, colour="ink", size=14, bold=True), left, top)
+        top = self.write(Text(0, 0, panel.title, colour="ink", size=14, bold=True), left, top)
         above, after, below, before = panel.margins
         width = panel.height if panel.square else PANEL_WIDTH - before - after
         self.areas.append((panel.shapes, left + before, top + above, width, panel.height))
         top += above + panel.height + below
         for finding in panel.findings:
-            verdict = f"{finding.subject or 'Verdict'}: {finding.verdict}"
+            verdict = f"{finding.subject or 'Score'}: {finding.score}, {finding.verdict}"
             top = self.write(Text(0, 0, verdict, colour="ink"), left, top)
         return top + GAP
 
@@ -86,7 +86,8 @@ def _lay_out(chart: Chart, subject: str) -> Figure:
     columns = min(chart.columns, len(chart.panels))
     sheet = _Sheet()
     top = sheet.write(Text(0, 0, chart.title, colour="ink", size=17, bold=True), 0, 0)
-    top = sheet.write(Text(0, 0, subject), 0, top + 2) + GAP / 2
+    top = sheet.write(Text(0, 0, subject), 0, top + 2)
+    top += GAP / 2 if chart.panels[-1].title else -GAP / 2
     for start in range(0, len(chart.panels), columns):
         row = enumerate(chart.panels[start : start + columns])
         top = max(sheet.add_panel(panel, at * (PANEL_WIDTH + GAP), top) for at, panel in row)

@@ -104,8 +104,9 @@ Shape = Line | Box | Region | Marker | Text
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    # Whose verdict it is; empty in a chart of one run.
+    # Whose verdict it is, where that needs saying.
     subject: str
+    score: str
     verdict: str
     reason: str
 
