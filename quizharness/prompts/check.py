@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import takewhile
 
 from quizharness.backends.base import Endpoint
 from quizharness.prompts.catalogue import Catalogue
@@ -47,7 +47,7 @@ class Comparison:
 
     def first_difference(self) -> str:
         """Where the two part, in a few lines with a pointer."""
-        at = len(commonprefix([self.written, self.expected]))
+        at = len(shared_start([self.written, self.expected]))
         start, end = max(0, at - _CONTEXT_CHARS), at + _CONTEXT_CHARS
         line = self.written.count("\n", 0, at) + 1
         column = at - self.written.rfind("\n", 0, at)
@@ -87,6 +87,11 @@ def write_conversation(family: Family, messages: Sequence[Message], opening: str
     if family.system is not None and messages[0].role != "system":
         messages = [Message("system", family.system), *messages]
     return family.wrap(family.fit(messages), opening)
+
+
+def shared_start(texts: Sequence[str]) -> str:
+    same = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
+    return "".join(column[0] for column in same)
 
 
 def _escaped(text: str) -> str:

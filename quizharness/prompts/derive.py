@@ -3,7 +3,6 @@
 import json
 import re
 from contextlib import suppress
-from os.path import commonprefix
 from pathlib import Path
 
 import yaml
@@ -11,7 +10,7 @@ import yaml
 from quizharness.backends.base import Endpoint
 from quizharness.errors import InputError
 from quizharness.files import write_atomically
-from quizharness.prompts.check import check_template
+from quizharness.prompts.check import check_template, shared_start
 from quizharness.prompts.choose import NoTemplate, own_family
 from quizharness.prompts.family import ASSISTANT, SERVER, SYSTEM, USER, Family
 from quizharness.prompts.matching import pattern_for
@@ -74,10 +73,10 @@ def _simplify(own: Family, bos_token: str, system_turn: bool) -> tuple[str | Non
     writes_bos = "bos_token" in own.source.body.text and first.startswith(bos_token)
     bos = bos_token if writes_bos else ""
     unanswered = own.render([USER], reply_follows=False).partition(USER.content)[2]
-    user_end = commonprefix([to_reply, last, unanswered])
+    user_end = shared_start([to_reply, last, unanswered])
     user_start = to_user.removeprefix(user_end)
     if not (user_end and to_user.startswith(user_end)):
-        user_start = commonprefix([first.removeprefix(bos)[::-1], to_user[::-1]])[::-1]
+        user_start = shared_start([first.removeprefix(bos)[::-1], to_user[::-1]])[::-1]
     marks = {
         "user": (user_start, user_end),
         "assistant": (to_reply.removeprefix(user_end), to_user.removesuffix(user_start)),

@@ -65,7 +65,8 @@ class Layout:
             phrases["opening"] += " ("
             phrases["closing"] = ")" + phrases["closing"]
         self.phrases = Phrases(**phrases)
-        decisive = [body.text, phrases, self.labels, self.reasons, self.spreads_keys]
+        # Of the layout alone: runs that differ only in --labels share a wording.
+        decisive = [body.text, header.model_dump(exclude={"description", "extends"})]
         self.sha256 = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
 
     def _phrase(self, source: Source, header: LayoutHeader, name: str) -> str:

@@ -28,7 +28,7 @@ _THE_REST = re.compile(
 )
 
 _LABEL = r"(?:\([A-Za-z]\)|(?<![\w'’-])[A-Za-z](?![\w'’-])\)?)"
-_AND = r"(?:\s*,\s*(?:and |or |nor |& )?|\s*[&+/]\s*| (?:and|or|nor|but not|und|et|y|и) )"
+_AND = r"(?:\s*,\s*(?:and |or |nor |& )?|\s*[&+/]\s*| (?:and|or|nor|but not|und|et|и) )"
 _LIST = rf"{_LABEL}(?:{_AND}{_LABEL})+"
 # The whole option is a list of labels, with nothing but filler around it.
 _ONLY_LABELS = re.compile(
@@ -40,13 +40,13 @@ _ONLY_LABELS = re.compile(
 )
 _NAMED_LABELS = re.compile(
     rf"\b(?i:options?|answers?|choices?) (?P<labels>(?![aI] (?!and|or)){_LABEL}(?:{_AND}{_LABEL})*"
-    rf"|(?<=[^r] )[1-9](?:{_AND}[1-9])*\b)"
+    rf"|(?<=[^r] )[1-9](?:{_AND}[1-9])*(?![\w'’]))"
 )
 _PERHAPS_LABELS = re.compile(
-    rf"\b(?i:both|either|neither|same as|all but|except) (?P<labels>{_LIST}|[A-Z]\b)"
+    rf"\b(?i:both|either|neither|same as|all but|except) (?P<labels>{_LIST}|[A-Z](?![\w'’]))"
 )
-_ONE_LABEL = re.compile(r"\b[A-Za-z1-9]\b")
-_ANY_HINT = re.compile(r"(?<![\w'’])[A-Za-z1-9](?![\w'’])")
+_PLACEHOLDER = re.compile(r"\W*(?:option|answer|choice) \W?\w\W*", re.IGNORECASE)
+_ONE_LABEL = re.compile(r"(?<![\w'’])[A-Za-z1-9](?![\w'’])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,54 +93,60 @@ def option_texts(question: Question, order: Order, labels: Sequence[str]) -> lis
 
 @lru_cache(maxsize=4096)
 def _may_refer(texts: tuple[str, ...]) -> bool:
-    return any(_BY_PLACE.search(t) or _THE_REST.fullmatch(t) or _label_spans(t) for t in texts)
+    return any(_BY_PLACE.search(t) or _THE_REST.fullmatch(t) or _label_lists(t) for t in texts)
 
 
-def _label_spans(text: str) -> list[tuple[re.Match[str], bool]]:
-    """Each list of labels in the text, and whether it surely is one."""
-    if not _ANY_HINT.search(text):
+def _label_lists(text: str) -> list[tuple[list[re.Match[str]], bool]]:
+    """Each run of labels in the text, and whether its wording leaves no doubt that it is one."""
+    if not _ONE_LABEL.search(text) or _PLACEHOLDER.fullmatch(text):
         return []
-    if whole := _ONLY_LABELS.fullmatch(text):
-        return [(whole, True)]
-    named = [(match, True) for match in _NAMED_LABELS.finditer(text)]
-    return named or [(match, False) for match in _PERHAPS_LABELS.finditer(text)]
+    whole = _ONLY_LABELS.fullmatch(text)
+    sure = [whole] if whole else list(_NAMED_LABELS.finditer(text))
+    return [
+        (list(_ONE_LABEL.finditer(text, *match.span("labels"))), bool(sure))
+        for match in sure or _PERHAPS_LABELS.finditer(text)
+    ]
 
 
 @lru_cache(maxsize=256)
 def _ties(texts: tuple[str, ...], stem: str) -> Ties:
-    barriers = {index for index, text in enumerate(texts) if _BY_PLACE.search(text)}
-    fixed = barriers | {index for index, text in enumerate(texts) if _THE_REST.fullmatch(text)}
+    barriers = frozenset(index for index, text in enumerate(texts) if _BY_PLACE.search(text))
+    by_place = barriers | {index for index, text in enumerate(texts) if _THE_REST.fullmatch(text)}
+    fixed = set(by_place)
     mentions: dict[int, tuple[Mention, ...]] = {}
     for index, text in enumerate(texts):
-        for match, sure in _label_spans(text):
-            found = [
-                each
-                for each in _ONE_LABEL.finditer(text, *match.span("labels"))
-                if each[0] != "y" or len(texts) > 24
-            ]
-            targets = [_index_of(each[0]) for each in found]
-            if index in targets or max(targets, default=len(texts)) >= len(texts):
+        for labels, sure in _label_lists(text):
+            names = [label[0] for label in labels]
+            targets = [_index_of(name) for name in names]
+            if index in targets or max(targets) >= len(texts) or _are_options(names, texts):
+                if sure:
+                    # These letters name things, such as blood groups, and so do the others.
+                    return Ties(by_place, barriers, {})
+                continue
+            in_stem = _are_in(stem, names)
+            if in_stem and not sure:
                 continue
             fixed.add(index)
-            if sure and not _are_names([each[0] for each in found], stem, texts):
-                places = (each.start() for each in found)
-                mentions[index] = (*mentions.get(index, ()), *map(Mention, places, targets))
+            if sure and not in_stem:
+                found = map(Mention, (label.start() for label in labels), targets)
+                mentions[index] = (*mentions.get(index, ()), *found)
             else:
                 # Left in place and as typed, it is right whichever way it was meant.
                 fixed.update(targets)
-    return Ties(frozenset(fixed), frozenset(barriers), mentions)
+    return Ties(frozenset(fixed), barriers, mentions)
 
 
 def _index_of(label: str) -> int:
     return int(label) - 1 if label.isdigit() else ord(label.upper()) - ord("A")
 
 
-def _are_names(letters: list[str], stem: str, texts: tuple[str, ...]) -> bool:
-    """Whether the letters name things of the question's own, such as points or blood groups."""
+def _are_options(names: list[str], texts: tuple[str, ...]) -> bool:
     bare = {text.lower().replace("only", "").strip(" .()") for text in texts}
-    if any(letter.lower() in bare for letter in letters):
-        return True
+    return any(name.isalpha() and name.lower() in bare for name in names)
+
+
+def _are_in(stem: str, names: list[str]) -> bool:
+    """Whether the question, or its picture, may have points or statements of these names."""
     # The article proves nothing.
-    telling = [letter for letter in letters if letter not in "Aa"] or letters
-    in_stem = set(_ANY_HINT.findall(stem))
-    return all(letter in in_stem for letter in telling) or "<image " in stem
+    telling = {name for name in names if name not in "Aa"} or set(names)
+    return telling <= set(_ONE_LABEL.findall(stem)) or "<image " in stem
