@@ -42,7 +42,7 @@ _LEVELS = {
 _MIDDLE = re.compile(r"neutral( .*)?|neither( .* n?or .*)?|undecided|unsure|not sure|maybe")
 _OFF_SCALE = re.compile(
     r"(dk|don t know|do not know|refused|no opinion|no answer|not applicable|n a"
-    r"|prefer not to \w+)( .*)?"
+    r"|(other )?missing|prefer not to \w+)( .*)?"
 )
 _LONGEST = 60
 

@@ -65,7 +65,7 @@ def as_weights(value: Any, declared: Collection[str]) -> dict[str, float]:
 
 
 def read_references(quiz: Section, written: Any, axes: Collection[str]) -> tuple[Reference, ...]:
-    """From `name: {axis: score}`, or from records with a name and scores, nested or side by side."""
+    """From `name: {axis: score}`, or records with a name and scores, nested or beside it."""
     if isinstance(written, dict):
         points = quiz.child(written, "references", None).values
         written = [{"name": name, "scores": scores} for name, scores in points.items()]

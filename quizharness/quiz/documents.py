@@ -1,4 +1,4 @@
-"""JSON and YAML as lists, mappings and text. Nothing is converted: 1.10, 010 and No stay as typed."""
+"""JSON and YAML as lists, mappings and text, in which 1.10, 010 and No stay as typed."""
 
 import json
 from collections import Counter

@@ -69,7 +69,7 @@ class ImageLoader:
             if self.total_bytes > limits.ALL_IMAGES_BYTES:
                 raise InputError(
                     f"{self.folder}: the images add up to over "
-                    f"{limits.ALL_IMAGES_BYTES // limits.MB} MB, which is the limit. Split the quiz."
+                    f"{limits.ALL_IMAGES_BYTES // limits.MB} MB, which is the limit. Split it."
                 )
         return self.loaded[source]
 

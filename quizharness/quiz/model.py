@@ -81,6 +81,10 @@ class Source:
     sha256: str = ""
     rows: int = 0
     notes: tuple[str, ...] = ()
+    # The data that a quiz file points at, as it is written there.
+    data: str = ""
+    # How a data file writes its answers, so that its examples are read the same way.
+    answer_as: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ class Scale:
     _weighted: dict[tuple[tuple[str, float], ...], tuple[Option, ...]] = field(default_factory=dict)
 
     def weighted(self, weights: Mapping[str, float]) -> tuple[Option, ...]:
-        """A negative weight mirrors the scale, so 1 to 5 scores 5 to 1, and -1 to 1 changes sign."""
+        """A negative weight mirrors the scale: 1 to 5 scores 5 to 1, and -1 to 1 changes sign."""
         key = tuple((axis, weight) for axis, weight in weights.items() if weight)
         if not key:
             return self.options

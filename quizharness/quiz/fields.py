@@ -1,0 +1,210 @@
+"""Deciding which of a table's fields plays which role."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from quizharness.quiz.names import (
+    IMAGE_COLUMN,
+    NAMES,
+    OPTION_COLUMN,
+    WEIGHT_COLUMN,
+    WRONG_COLUMN,
+    plain,
+)
+from quizharness.quiz.recipe import Recipe
+from quizharness.quiz.sections import suggestion
+from quizharness.quiz.table import Table
+from quizharness.quiz.values import as_text, brief, is_blank, listing
+
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_SEVERAL = ("options", "wrong", "images", "weights", "axis", "tags", "shares", "context")
+_SAMPLE = 200
+
+
+@dataclass
+class Fields:
+    """By role, the fields or `{field}` templates that fill it."""
+
+    table: Table
+    roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+
+    def __contains__(self, role: str) -> bool:
+        return bool(self.roles.get(role))
+
+    def names(self, role: str) -> tuple[str, ...]:
+        return self.roles.get(role, ())
+
+    def columns(self, role: str) -> list[list[Any]]:
+        return [self._values(name) for name in self.names(role)]
+
+    def column(self, role: str) -> list[Any]:
+        return self._values(self.roles[role][0]) if role in self else [None] * len(self.table.rows)
+
+    def cells(self, role: str) -> list[tuple[Any, ...]]:
+        """Row by row, the values of a role that several fields may fill."""
+        return list(zip(*self.columns(role), strict=True)) or [()] * len(self.table.rows)
+
+    def unused(self) -> list[str]:
+        return [
+            name
+            for name in self.table.names
+            if name not in self.used and not all(map(is_blank, self.table.column(name)))
+        ]
+
+    def assign(self, role: str, names: list[str]) -> None:
+        if names and role not in self.roles:
+            self.roles[role] = tuple(names)
+            self.used.update(names)
+
+    def resolve(self, role: str, written: str) -> str:
+        """The table's own spelling of a field, or of each field in a template."""
+        if written not in self.table.names and _PLACEHOLDER.search(written):
+            return _PLACEHOLDER.sub(lambda match: f"{{{self.resolve(role, match[1])}}}", written)
+        names = self.table.names
+        matches = [name for name in names if name == written or plain(name) == plain(written)]
+        if not matches and all(value is None for value in self.table.column(written)):
+            raise self.table.error(
+                f"has no field {brief(written)} for `fields: {role}`. {suggestion(written, names)}"
+            )
+        name = written if written in matches or not matches else matches[0]
+        self.used.add(name)
+        return name
+
+    def _values(self, name: str) -> list[Any]:
+        parts = _PLACEHOLDER.split(name)
+        if len(parts) == 1 or name in self.table.names:
+            return self.table.column(name)
+
+        def fill(*values: Any) -> str:
+            filled = parts.copy()
+            filled[1::2] = map(as_text, values)
+            return "".join(filled) if any(filled[1::2]) else ""
+
+        return self.table.each(fill, *map(self.table.column, parts[1::2]), default="")
+
+
+def find_fields(table: Table, recipe: Recipe) -> Fields:
+    fields = Fields(table)
+    for role, names in recipe.fields.items():
+        if len(names) > 1 and role not in _SEVERAL:
+            raise table.error(f'`fields: {role}` takes one field. Join several as "{{a}} {{b}}".')
+        fields.roles[role] = tuple(fields.resolve(role, name) for name in names)
+    if not table.has_header:
+        _by_position(fields)
+        return fields
+    _by_name(fields, "text", lambda values: not all(str(each).isdecimal() for each in values))
+    for role in ("matching", "not_matching", "sign", "reversed"):
+        _by_name(fields, role)
+    _signs_named_key(fields)
+    _by_name(fields, "answer")
+    if "options" not in fields.roles and "wrong" not in fields:
+        fields.assign("options", _option_columns(fields))
+        _by_name(fields, "options")
+    if "options" not in fields and "answer" in fields:
+        fields.assign("wrong", _wrong_columns(fields))
+    _weights(fields, recipe)
+    for role in ("context", "id", "solution", "subject", "tags", "shares", "kind"):
+        _by_name(fields, role)
+    if "shares" in fields:
+        _by_name(fields, "group")
+    fields.assign("images", _matching(fields, IMAGE_COLUMN))
+    return fields
+
+
+def _free(fields: Fields) -> list[str]:
+    return [name for name in fields.table.names if name not in fields.used]
+
+
+def _matching(fields: Fields, pattern: re.Pattern[str]) -> list[str]:
+    return [name for name in _free(fields) if pattern.fullmatch(plain(name))]
+
+
+def _by_name(fields: Fields, role: str, fits: Callable[[list[Any]], bool] = bool) -> None:
+    if role in fields.roles:
+        return
+    spellings = defaultdict(list)
+    for name in _free(fields):
+        spellings[plain(name)].append(name)
+        if plain(name) not in NAMES[role] and "." in name:
+            spellings[plain(name.rpartition(".")[2])].append(name)
+    for usual in NAMES[role]:
+        found = [
+            name
+            for name in spellings.get(usual, ())
+            if fits([each for each in fields.table.column(name) if not is_blank(each)][:_SAMPLE])
+        ]
+        if len(found) > 1:
+            raise fields.table.error(
+                f"{listing(found)} could each be the {role}. Spell the name one way, or choose "
+                f"with `fields: {{{role}: ...}}`."
+            )
+        if found:
+            fields.assign(role, found)
+            return
+
+
+def _signs_named_key(fields: Fields) -> None:
+    """In a questionnaire, `key` says which way an item counts."""
+    for name in _free(fields):
+        if plain(name) == "key":
+            values = {str(each).strip().lower() for each in fields.table.column(name)}
+            if values & {"-", "minus", "-1"} and values <= {"+", "-", "plus", "minus", "1", "-1"}:
+                fields.assign("sign", [name])
+
+
+def _option_columns(fields: Fields) -> list[str]:
+    series: dict[tuple[str, bool], dict[int, str]] = defaultdict(dict)
+    for name in _free(fields):
+        if (match := OPTION_COLUMN.fullmatch(plain(name))) and plain(name) not in NAMES["options"]:
+            numbered = match[2].isdecimal()
+            position = int(match[2]) if numbered else ord(match[2]) - ord("a") + 1
+            series[match[1], numbered][position] = name
+    runs = [each for each in series.values() if len(each) > 1 and min(each) <= 2]
+    if not runs:
+        return []
+    columns = [name for run in runs for _, name in sorted(run.items())]
+    if len(runs) > 1 or min(runs[0]) > 1 or max(runs[0]) - min(runs[0]) >= len(columns):
+        raise fields.table.error(
+            f"the columns {listing(columns)} are not one unbroken series. List the options' "
+            "columns with `fields: {options: [...]}`."
+        )
+    return columns
+
+
+def _wrong_columns(fields: Fields) -> list[str]:
+    columns = _matching(fields, WRONG_COLUMN)
+    if plain(fields.names("answer")[0]).startswith("best"):
+        return [name for name in columns if plain(name).startswith("best")] or columns
+    return columns
+
+
+def _weights(fields: Fields, recipe: Recipe) -> None:
+    axes = {plain(axis) for axis in recipe.axes}
+    columns = [n for n in _free(fields) if plain(n) in axes or WEIGHT_COLUMN.fullmatch(n)]
+    fields.assign("weights", columns)
+    # In a benchmark, `domain` is a subject and `weight` is how many points a question is worth.
+    if "answer" in fields and not recipe.axes:
+        return
+    _by_name(fields, "weights", lambda values: bool(values) and not isinstance(values[0], list))
+    scored = recipe.axes or any(role in fields for role in ("weights", "sign", "reversed"))
+    if scored and not columns:
+        _by_name(fields, "axis")
+
+
+def _by_position(fields: Fields) -> None:
+    """The question, its options and the key. Columns before the question are no options."""
+    free = _free(fields)
+    if "answer" not in fields.roles and free:
+        fields.assign("answer", [free.pop()])
+    for index, name in enumerate(free if "text" not in fields else ()):
+        values = [str(each).strip() for each in fields.table.column(name)[:_SAMPLE]]
+        worded = any(" " in each or "?" in each or not each.isascii() for each in values)
+        if worded and 2 * len(set(values)) > len(values):
+            fields.assign("text", [name])
+            free = free[index + 1 :]
+            break
+    fields.assign("options", free)
