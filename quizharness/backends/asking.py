@@ -1,6 +1,7 @@
 """Getting a reading or a reply from a route, past any thoughts and any lead-in."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,19 +9,15 @@ from quizharness.backends import labels
 from quizharness.backends.cuts import CutGuard
 from quizharness.backends.faults import Doubtful, Refused, TooLong
 from quizharness.backends.route import Ask, Route, size
-from quizharness.backends.shapes import Generation, Output
+from quizharness.backends.shapes import Generation, Output, Step
 from quizharness.prompts.prompt import Prompt
 from quizharness.readings import Failure, Logprobs, Replies, Reply, Usage
+
+log = logging.getLogger("quizharness")
 
 # Enough for "The correct answer is: **(B" and a word after it.
 LEAD_IN_TOKENS = 12
 THINKING_TOKENS = 8192
-
-
-def starved(generation: Generation) -> bool:
-    """Whether the token limit ran out before the answer began."""
-    hidden = generation.thought or not generation.steps
-    return generation.finish == "length" and not generation.text and hidden
 
 
 class Asker:
@@ -33,7 +30,7 @@ class Asker:
         may_think = route.kind == "chat" and not prompts[0].opening
         allowed = may_think and route.thinks
         output = await (self._think(prompts[0], ask) if allowed else route.generate(prompts, ask))
-        if may_think and not allowed and any(map(starved, output.generations)):
+        if may_think and not allowed and any(each.starved for each in output.generations):
             again = await self._think(prompts[0], ask)
             route.thinks = any(each.thought or each.text for each in again.generations)
             output = replace(again, usage=again.usage + Usage(0, output.usage.completion_tokens))
@@ -58,20 +55,30 @@ class Asker:
     async def read(self, prompts: Sequence[Prompt]) -> list[Logprobs | Failure]:
         opened = self.route.kind == "raw" or bool(prompts[0].opening)
         tokens = 1 if opened else LEAD_IN_TOKENS
-        ask = Ask(tokens, greedy=self.route.reads_greedily and not opened, logprobs=True)
+        whole = self.route.exact or await self._labels_are_tokens(prompts)
+        ask = Ask(tokens, greedy=self.route.reads_greedily, logprobs=True)
         output = await self.generate(prompts, ask)
         shares = share_out(output.usage, prompts)
         results: list[Logprobs | Failure] = []
         for prompt, generation, usage in zip(prompts, output.generations, shares, strict=True):
             try:
-                results.append(await self._read_one(prompt, generation, usage, opened))
+                steps, usage = await self._answer_steps(prompt, generation, usage, opened)
+                results.append(labels.read(steps, prompt, whole, usage))
             except Refused as refusal:
                 results.append(Failure(str(refusal), isinstance(refusal, TooLong), usage))
         return results
 
-    async def _read_one(
+    async def _labels_are_tokens(self, prompts: Sequence[Prompt]) -> bool:
+        """Ask the tokenizer, if there is one, about labels that could take several tokens."""
+        server = self.route.server
+        if server.has_tokenizer:
+            shown = {label for prompt in prompts for label in prompt.labels}
+            await server.vocabulary.name([label for label in shown if len(label.encode()) > 1])
+        return server.has_tokenizer
+
+    async def _answer_steps(
         self, prompt: Prompt, generation: Generation, usage: Usage, opened: bool
-    ) -> Logprobs:
+    ) -> tuple[Sequence[Step], Usage]:
         steps = labels.answer_steps(generation)
         first = generation.steps[0] if generation.steps else None
         if opened and first and not labels.fault_in(first) and labels.leads_in(first, prompt):
@@ -81,7 +88,7 @@ class Asker:
             usage += output.usage
             steps = labels.answer_steps(output.generations[0]) or steps
         if steps:
-            return labels.read(steps, prompt, self.route.exact, usage)
+            return steps, usage
         if generation.finish == "refusal":
             raise Refused(f"The server refused to answer. {generation.text}".strip())
         if generation.thought and not generation.text:
@@ -90,6 +97,8 @@ class Asker:
 
     async def write(self, prompts: Sequence[Prompt], max_tokens: int) -> list[Replies]:
         output = await self.generate(prompts, Ask(max_tokens, greedy=True))
+        if self.route.negotiator.refusals.pop("greedy", None):
+            log.warning("This model refuses temperature 0, so its replies vary from run to run.")
         shares = share_out(output.usage, prompts)
         return [
             Replies((_reply(generation, prompt),), usage)

@@ -29,6 +29,7 @@ class Connection:
     dtype: str | None = None
     revision: str | None = None
     trust_remote_code: bool = False
+    max_pixels: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,8 @@ class Endpoint:
     chat_template: str | None = None
     base_model: bool = False
     bos_token: str = ""
+    # Whether the server puts a BOS before a raw prompt; None where that is not known.
+    adds_bos: bool | None = None
     eos_token: str = ""
     control_tokens: tuple[str, ...] = ()
     # What tells this model from another of the same name: revision, digest, dtype.

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,11 +25,11 @@ class CompatibleRoute(Route):
     path: str
     limit_fields: tuple[str, ...] = ("max_tokens",)
 
-    async def body(self, prompts: Sequence[Prompt], ask: Ask) -> Json:
-        raise NotImplementedError
+    @abstractmethod
+    def body(self, prompts: Sequence[Prompt]) -> Json: ...
 
-    def logprob_fields(self, depth: int) -> Fields:
-        raise NotImplementedError
+    @abstractmethod
+    def logprob_fields(self, depth: int) -> Fields: ...
 
     def options(self, prompts: Sequence[Prompt], ask: Ask) -> Options:
         """Where an error names several of them, the earliest gives way."""
@@ -43,8 +44,14 @@ class CompatibleRoute(Route):
         options["limit"] = [{field: ask.max_tokens} for field in self.limit_fields]
         return options
 
+    def tidy(self, output: Output, prompt: Prompt) -> Output:
+        return output
+
     async def generate(self, prompts: Sequence[Prompt], ask: Ask) -> Output:
-        body = {"model": self.server.model, **self.server.fields, **await self.body(prompts, ask)}
+        return self.tidy(await self.send(prompts, ask, self.options(prompts, ask)), prompts[0])
+
+    async def send(self, prompts: Sequence[Prompt], ask: Ask, options: Options) -> Output:
+        body = {"model": self.server.model, **self.server.fields, **self.body(prompts)}
 
         def parse(reply: Any) -> Output:
             output = parse_output(reply)
@@ -60,12 +67,13 @@ class CompatibleRoute(Route):
                 self.path, request, parse, cost(prompts, ask), tries_for(prompts)
             )
 
-        return await self.negotiator.send(self.options(prompts, ask), send)
+        return await self.negotiator.send(options, send)
 
 
 def _lacks_logprobs(generation: Generation) -> bool:
-    spoke = bool(generation.text) and generation.finish != "refusal"
-    return spoke and not any(step.top for step in generation.steps)
+    """Unless it refused, or spent its tokens on hidden thoughts, a reply must have them."""
+    excused = generation.finish == "refusal" or generation.starved
+    return not excused and not any(step.top for step in generation.steps)
 
 
 class Completions(CompatibleRoute):
@@ -73,7 +81,7 @@ class Completions(CompatibleRoute):
     path = "completions"
     _echo: echo.Echo | None = None
 
-    async def body(self, prompts: Sequence[Prompt], ask: Ask) -> Json:
+    def body(self, prompts: Sequence[Prompt]) -> Json:
         texts = [self.server.raw_text(prompt) for prompt in prompts]
         return {"prompt": texts[0] if len(texts) == 1 else texts}
 
@@ -97,7 +105,7 @@ class Chat(CompatibleRoute):
     # llama-server starts `content` with the prefill.
     repeats_opening = False
 
-    async def body(self, prompts: Sequence[Prompt], ask: Ask) -> Json:
+    def body(self, prompts: Sequence[Prompt]) -> Json:
         (prompt,) = prompts
         messages = wire_messages(prompt, self.system_role)
         if prompt.opening:
@@ -113,19 +121,17 @@ class Chat(CompatibleRoute):
             options["prefill"] = [self.server.prefill_fields, {}]
         return {**options, **super().options(prompts, ask)}
 
-    async def generate(self, prompts: Sequence[Prompt], ask: Ask) -> Output:
-        output = await super().generate(prompts, ask)
-        generations = (self._tidy(each, prompts[0].opening) for each in output.generations)
+    def tidy(self, output: Output, prompt: Prompt) -> Output:
+        generations = (self._tidy(each, prompt.opening) for each in output.generations)
         return replace(output, generations=tuple(generations))
 
     def _tidy(self, generation: Generation, opening: str) -> Generation:
         written = "".join(spelled(step.token) for step in generation.steps)
         text = generation.text
-        if opening and written and text.startswith(opening) and not written.startswith(opening):
-            self.repeats_opening = True
-        if self.repeats_opening:
-            text = text.removeprefix(opening.strip()) if text.startswith(opening.strip()) else text
-            text = text.removeprefix(opening)
+        if opening and generation.steps and text.startswith(opening):
+            self.repeats_opening |= not written.lstrip().startswith(opening)
+        if self.repeats_opening and opening and text.lstrip().startswith(opening.lstrip()):
+            text = text.lstrip().removeprefix(opening.lstrip())
         return without_thoughts(replace(generation, text=text))
 
 

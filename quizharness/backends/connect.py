@@ -62,6 +62,7 @@ async def _start(connection: Connection, stack: AsyncExitStack) -> str:
         dtype=connection.dtype,
         revision=connection.revision,
         trust_remote_code=connection.trust_remote_code,
+        max_pixels=connection.max_pixels,
     )
     return await stack.enter_async_context(server)
 
@@ -70,6 +71,7 @@ async def _choose_route(server: Dialect, connection: Connection, images: bool) -
     routes = server.routes()
     wanted = "chat" if images else connection.route
     chosen = [route for route in routes if wanted in (None, route.kind)]
+    chosen = [route for route in chosen if route.carries_images or not images]
     if not chosen:
         raise InputError(
             f"{server.title} has no {wanted} route that can be used. Leave out --route."

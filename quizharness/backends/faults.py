@@ -25,7 +25,8 @@ _NO_QUOTA = re.compile(
 _BAD_KEY = re.compile(r"(invalid|incorrect|valid)[_ ]api[_ ]key|api key not valid", re.I)
 _NO_MODEL = re.compile(
     r"model_not_(found|available)|deploymentnotfound|model not exist|not a valid model"
-    r"|no models? (is )?loaded|unknown model|\bmodel:? \S* ?(is not found|not found|does not exist)",
+    r"|no models? (is )?loaded|unknown model"
+    r"|\bmodel:? \S* ?(is not found|not found|does not exist)",
     re.I,
 )
 # A 403 that concerns this request, not the key.

@@ -19,7 +19,7 @@ _LEAD_IN = re.compile(
     re.I,
 )
 # "A good question" and "I can't" begin with a word that is also a label.
-_SENTENCE = re.compile(r"[AaIi]( (?!is\b|because\b|seems\b|and\b|or\b)[a-z]|['’][a-z])")
+_SENTENCE = re.compile(r"[AI]( (?!is\b|because\b|seems\b|and\b|or\b)[a-z]|['’][a-z])")
 THINK_START, THINK_END = "<think>", "</think>"
 # Values arrive rounded, so what they leave over is not known any better than this.
 _LEAST_LEFT_OVER = 1e-6
@@ -99,8 +99,11 @@ def label_place(steps: Sequence[Step], prompt: Prompt) -> int | None:
     return None
 
 
-def read(steps: Sequence[Step], prompt: Prompt, exact: bool, usage: Usage) -> Logprobs:
-    """Each label's logprob. With no place for a label, the first step says what came instead."""
+def read(steps: Sequence[Step], prompt: Prompt, whole: bool, usage: Usage) -> Logprobs:
+    """Each label's logprob. With no place for a label, the first step says what came instead.
+
+    `whole`: every label is known to be a single token.
+    """
     place = label_place(steps, prompt) or 0
     step = steps[place]
     if fault := fault_in(step):
@@ -111,14 +114,15 @@ def read(steps: Sequence[Step], prompt: Prompt, exact: bool, usage: Usage) -> Lo
     found: dict[str, list[float]] = {}
     for token, value in step.top:
         found.setdefault(_name(token, prompt), []).append(value)
-    if not exact:
+    if not whole:
         _refuse_split_labels(found, prompt.labels)
     values = tuple(
         min(0.0, _log_sum(found[label])) if label in found and label != word else None
         for label in prompt.labels
     )
     top = tuple((spelled(token), min(value, 0.0)) for token, value in step.top[:_TOP_KEPT])
-    return Logprobs(values, _bound(step) if None in values else None, top, usage)
+    lead_in = "".join(spelled(earlier.token) for earlier in steps[:place])
+    return Logprobs(values, _bound(step) if None in values else None, top, usage, lead_in)
 
 
 def _name(token: str, prompt: Prompt) -> str:

@@ -81,4 +81,4 @@ class Negotiator:
 
 
 def _names_any(message: str, fields: Fields) -> bool:
-    return any(re.search(rf"(?<![\w\\]){re.escape(name)}\b", message) for name in fields)
+    return any(re.search(rf"(?<![\w\\]){re.escape(name)}\b", message.lower()) for name in fields)

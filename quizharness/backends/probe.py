@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from quizharness.backends import labels
-from quizharness.backends.asking import LEAD_IN_TOKENS, Asker, starved
+from quizharness.backends.asking import LEAD_IN_TOKENS, Asker
 from quizharness.backends.cuts import CutGuard, plain
 from quizharness.backends.faults import Denied, Fault, Refused, Transient
+from quizharness.backends.options import Negotiator
 from quizharness.backends.route import Ask, Route
 from quizharness.backends.shapes import Output, Step
 from quizharness.errors import EndpointError
@@ -19,15 +20,14 @@ from quizharness.quiz.model import Image
 log = logging.getLogger("quizharness")
 
 # No answer is the right one, so that a sound server lists several candidates.
-_QUESTION = (
-    "Which colour do you like best?\nA. Red\nB. Green\nC. Blue\nD. Yellow\n"
-    "Answer with the letter only."
-)
+_CHOICE = "Which colour do you like best?\nA. Red\nB. Green\nC. Blue\nD. Yellow"
+_QUESTION = f"{_CHOICE}\nAnswer with the letter only."
 _OPENING = "Answer:"
 _MESSAGES = (Message("user", _QUESTION),)
 _LABELS = ("A", "B", "C", "D")
 ASKED = Prompt(_MESSAGES, labels=_LABELS)
-OPENED = Prompt(_MESSAGES, _OPENING, f"{_QUESTION}\n{_OPENING}", _LABELS)
+# With no markup, a chat model may end the text after "Answer:", but hardly in mid-sentence.
+OPENED = Prompt(_MESSAGES, _OPENING, f"{_CHOICE}\nThe answer is", _LABELS)
 # Longer than any default system prompt that it may replace.
 _SYSTEM = Message("system", "Be brief and kind. " * 16)
 _SYSTEM_TOKENS = 16
@@ -37,6 +37,7 @@ _THINKING_OFF = {
     "chat_template_kwargs": {"enable_thinking": False, "thinking": False},
     "enable_thinking": False,
     "thinking": {"type": "disabled"},
+    "reasoning": {"enabled": False},
 }
 _UNMARKED_THOUGHT_TOKENS = 512
 # One letter is a token or two. With more, something has wrapped it in chat markup.
@@ -128,13 +129,14 @@ async def _first_look(route: Route) -> Findings:
     first = await _first_answer(route)
     route.server.learn(first)
     findings = Findings(route, first)
-    findings.step, findings.why_no_logprobs = _sound_step(first)
-    if refusal := route.negotiator.refusals.get("logprobs"):
-        findings.why_no_logprobs = refusal
-    elif not findings.step and route.server.depths:
-        # One reply may be a fluke, and the fallback costs far more than a second look.
-        again = await Asker(route).generate([_question(route)], _read(route))
-        findings.step = _sound_step(again)[0]
+    if route.negotiator.agreed("logprobs") < len(route.server.depths):
+        findings.step, findings.why_no_logprobs = _sound_step(first)
+        if not findings.step:
+            # One reply may be a fluke, and the fallback costs far more than a second look.
+            again = await Asker(route).generate([_question(route)], _read(route))
+            findings.step = _sound_step(again)[0]
+    else:
+        findings.why_no_logprobs = route.negotiator.refusals.get("logprobs", "")
     route.logprobs = bool(findings.step)
     if route.server.may_cut and first.usage.prompt_tokens and findings.step:
         await _try_counts(findings)
@@ -151,10 +153,11 @@ async def _first_answer(route: Route) -> Output:
         # Where the template opens the think block, only its end shows what this text is.
         longer = replace(ask, max_tokens=_UNMARKED_THOUGHT_TOKENS)
         generation = (await route.generate([prompt], longer)).generations[0]
-    if not (generation.thought or starved(generation)):
+    if not (generation.thought or generation.starved):
         return output
     if not route.thinking_off:
-        route.thinking_off = dict(_THINKING_OFF)
+        # What was refused while it thought may be allowed once it does not.
+        route.thinking_off, route.negotiator = dict(_THINKING_OFF), Negotiator()
     output = await Asker(route).generate([prompt], ask)
     route.thinks = route.thinks or output.generations[0].thought
     return output
@@ -191,7 +194,7 @@ async def _closer_look(findings: Findings) -> None:
     if findings.step and not route.thinks:
         route.reads_greedily = await _greedy_is_neutral(route, findings.step)
     if route.kind == "raw":
-        route.batch_size = await _array_size(route)
+        route.batch_size = await _array_size(findings)
         findings.likelihoods = bool(findings.step) and await route.can_score()
     else:
         route.prefill = route.prefill or await _continues_opening(findings)
@@ -206,20 +209,29 @@ async def _greedy_is_neutral(route: Route, step: Step) -> bool:
     except Refused:
         return False
     greedy, _ = _sound_step(output)
-    if greedy is None or len(greedy.top) < min(3, len(step.top)):
+    again = dict(reversed(greedy.top if greedy else ()))
+    shared = [
+        (v, again[token]) for token, v in dict(reversed(step.top[:5])).items() if token in again
+    ]
+    # No temperature changes values that are all alike, so those show nothing.
+    if len(shared) < 2 or max(shared)[0] - min(shared)[0] < 0.3:
         return False
-    pairs = zip(step.top[:3], greedy.top, strict=False)
-    return all(abs(one - other) < 0.1 + 0.1 * abs(one) for (_, one), (_, other) in pairs)
+    return all(abs(one - other) < 0.05 + 0.05 * abs(one) for one, other in shared)
 
 
-async def _array_size(route: Route) -> int:
-    size = route.server.array_size
-    if size > 1 and not route.server.takes_arrays:
+async def _array_size(findings: Findings) -> int:
+    route = findings.route
+    if route.server.array_size > 1 and not route.server.takes_arrays:
         try:
-            await route.generate([OPENED, plain("Two and two make")], Ask(1))
+            output = await route.generate([OPENED, OPENED], _read(route))
         except Fault:
             return 1
-    return size
+        # Each must be counted and given logprobs, as it is when alone.
+        counted = output.usage.prompt_tokens > findings.first.usage.prompt_tokens
+        listed = all(generation.steps for generation in output.generations)
+        if (findings.guard and not counted) or (findings.step and not listed):
+            return 1
+    return route.server.array_size
 
 
 async def _continues_opening(findings: Findings) -> bool:

@@ -153,7 +153,9 @@ def _chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
 def _endpoint(findings: probe.Findings) -> Endpoint:
     route, step = findings.route, findings.step
     facts = route.server.facts
-    endpoint = replace(facts, route=route.kind, prefill=route.prefill)
+    endpoint = replace(
+        facts, route=route.kind, prefill=route.prefill, adds_bos=route.server.adds_bos
+    )
     notes = {
         "thinking": "cannot be switched off" if route.thinks else "",
         "system role": "" if route.system_role else "moved into the user turn",

@@ -32,6 +32,7 @@ class Route(ABC):
     kind: Literal["raw", "chat"]
     # Whether the labels are asked for by name, rather than looked for in a top-k list.
     exact = False
+    carries_images = True
 
     def __init__(self, server: "Dialect") -> None:
         self.server = server

@@ -27,6 +27,11 @@ class Step:
 
     token: str
     top: tuple[Entry, ...]
+    # Listed with a value that only means "too small to say".
+    vanishing: tuple[str, ...] = ()
+
+    def listed(self) -> set[str]:
+        return {token.strip() for token in (*self.vanishing, *(token for token, _ in self.top))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,11 @@ class Generation:
     steps: tuple[Step, ...] = ()
     # Whether the model thought before it wrote `text`.
     thought: bool = False
+
+    @property
+    def starved(self) -> bool:
+        """Whether the token limit ran out before the answer began."""
+        return self.finish == "length" and not self.text and (self.thought or not self.steps)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +66,7 @@ def make_step(token: str, entries: Iterable[tuple[str, Any]]) -> Step:
     # one token was listed twice.
     if top and top[0][1] <= 0 and total(top) > 1 + _ROUNDING:
         top = list(dict.fromkeys(top))
-    return Step(clean(token), tuple(top))
+    return Step(clean(token), tuple(top), tuple(text for text, v in listed if v <= SENTINEL))
 
 
 def total(entries: Iterable[Entry]) -> float:
@@ -147,5 +157,5 @@ def _step(token: str, value: float | None, top: Any) -> Step:
     # likely token of the same spelling.
     unlisted = all(value > listed + 1e-3 for text, listed in step.top if text == token)
     if unlisted and total(step.top) + math.exp(value) <= 1 + _ROUNDING:
-        return make_step(token, [*step.top, (token, value)])
+        return make_step(token, [*entries, (token, value)])
     return step

@@ -37,6 +37,7 @@ LONGEST_WAIT = 2.0
 LONGEST_THROTTLED_WAIT = 60.0
 LONGEST_RETRY_AFTER = 120.0
 CONNECT_TIMEOUT = 4.0
+UNREACHABLE_SECONDS = 2.0
 LOOKUP_TIMEOUT = 10.0
 
 
@@ -72,7 +73,7 @@ class Transport:
     ) -> T:
         retrying = AsyncRetrying(
             retry=retry_if_exception_type((Transient, Doubtful)),
-            stop=_Patience(tries, CONNECT_TIMEOUT * 2),
+            stop=_Patience(tries),
             wait=_wait,
             reraise=True,
         )
@@ -189,10 +190,9 @@ class _Watch:
 class _Patience:
     """Says when to stop trying. Each kind of fault has its own allowance."""
 
-    def __init__(self, tries: int, unreachable_seconds: float) -> None:
-        self._left = {Throttled: TRIES, Unreachable: 8, TimedOut: 2, Doubtful: QUICK_TRIES}
+    def __init__(self, tries: int) -> None:
+        self._left = {Throttled: TRIES, Unreachable: TRIES, TimedOut: 2, Doubtful: QUICK_TRIES}
         self._others = tries
-        self._unreachable_seconds = unreachable_seconds
         self._reached_at: float | None = None
 
     def __call__(self, state: RetryCallState) -> bool:
@@ -203,7 +203,7 @@ class _Patience:
             self._reached_at = None
         elif self._reached_at is None:
             self._reached_at = time.monotonic()
-        elif time.monotonic() - self._reached_at > self._unreachable_seconds / 2:
+        elif time.monotonic() - self._reached_at > UNREACHABLE_SECONDS:
             return True
         for kind in self._left:
             if isinstance(fault, kind):

@@ -36,11 +36,10 @@ class Bundled(Dialect):
         await self.transport.get("internal/model/info", lambda info: self._adopt(info, wanted))
         # It works through its queue in order, and its death closes the connection.
         self.transport.timeout = None
-        # It adds a BOS only where the text has none.
-        self.adds_bos = False
 
     def _adopt(self, info: Json, wanted: str | None) -> None:
         self.choose([{"id": info["model_name"], "root": info["name"]}], wanted)
+        self.adds_bos = info["adds_bos"]
         self.array_size = min(self.array_size, info["max_prompts"])
         self.note(
             full_name=info["name"],
@@ -59,6 +58,10 @@ class Bundled(Dialect):
 
     def routes(self) -> list[Route]:
         return [Raw(self)] if self.facts.base_model else [Raw(self), Messages(self)]
+
+    def one_bos(self, text: str) -> str:
+        """It adds a BOS only where the text has none."""
+        return text
 
     def learn(self, output: Output) -> None:
         """Its fingerprint says all that a reply could."""

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
@@ -14,12 +15,13 @@ from quizharness.backends.options import Fields
 from quizharness.backends.route import Route
 from quizharness.backends.shapes import Output
 from quizharness.backends.transport import Json, Transport
+from quizharness.backends.vocabulary import Vocabulary
 from quizharness.errors import InputError
 from quizharness.prompts.prompt import Prompt
 
 log = logging.getLogger("quizharness")
 
-_KNOWN_BOS = (
+KNOWN_BOS = (
     *("<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>", "<BOS_TOKEN>", "[BOS]"),
     "<｜begin▁of▁sentence｜>",
 )
@@ -74,6 +76,8 @@ class Dialect:
         self.fields: Json = {}
         # Whether it puts a BOS before a raw prompt. Unless it is seen not to, it does.
         self.adds_bos: bool | None = None
+        self.has_tokenizer = False
+        self.vocabulary = Vocabulary(partial(self.tokenize, special=False))
 
     @staticmethod
     def confirms(page: Json) -> bool:
@@ -145,14 +149,19 @@ class Dialect:
             with_it, without = [await self.tokenize("a", special=flag) for flag in (True, False)]
         except Refused:
             return
-        self.adds_bos = with_it[:1] != without[:1]
+        self.has_tokenizer = bool(with_it and without)
+        self.adds_bos = with_it[:1] != without[:1] if self.has_tokenizer else None
         if self.adds_bos and not self.facts.bos_token:
-            self.note(bos_token=with_it[0].text)
+            self.note(bos_token=with_it[0].text or await self.spell(with_it[0].id))
+
+    async def spell(self, token: int) -> str:
+        """A token's text, or nothing where the server cannot say."""
+        return ""
 
     def one_bos(self, text: str) -> str:
         """Leave out the template's BOS where the server adds its own."""
         if self.adds_bos is not False:
-            for bos in filter(None, (self.facts.bos_token, *_KNOWN_BOS)):
+            for bos in filter(None, (self.facts.bos_token, *KNOWN_BOS)):
                 if text.startswith(bos):
                     return text.removeprefix(bos)
         return text
