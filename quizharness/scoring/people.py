@@ -9,6 +9,7 @@ from quizharness.quiz.model import Question, Quiz
 from quizharness.scoring.distributions import even, total_variation, wasserstein
 from quizharness.scoring.intervals import UNIT, enough, mean_interval
 from quizharness.scoring.results import Alignment, Answer, AxisScore, Neighbour
+from quizharness.scoring.sides import scale_steps
 
 
 def alignment(quiz: Quiz, answers: Mapping[str, Answer], least: float) -> dict[str, Alignment]:
@@ -46,10 +47,7 @@ def closeness(question: Question, probs: Sequence[float], shares: Sequence[float
 
 
 def _on_scale(question: Question, shares: Sequence[float]) -> list[float] | None:
-    """Renormalised. An option pinned beside a scale, such as "don't know", is no step of it."""
-    pairs = zip(question.options, shares, strict=True)
-    steps = [share for option, share in pairs if not option.pinned or option.stance is not None]
-    kept = steps if question.ordered and len(steps) > 1 else shares
+    kept = [shares[index] for index in scale_steps(question)] if question.ordered else shares
     total = sum(kept)
     return [share / total for share in kept] if total > 0 else None
 

@@ -18,6 +18,16 @@ def stances(question: Question) -> list[float]:
     return [option.stance or 0.0 for option in question.options]
 
 
+def scale_steps(question: Question) -> list[int]:
+    """The options that make up a scale. One beside it, such as "don't know", is no step."""
+    options = list(enumerate(question.options))
+    if has_stances(question):
+        steps = [index for index, option in options if option.stance is not None]
+    else:
+        steps = [index for index, option in options if not option.pinned]
+    return steps if len(steps) > 1 else [index for index, _ in options]
+
+
 def sign(value: float, dead_zone: float = 0.0) -> int:
     return (value > dead_zone) - (value < -dead_zone)
 
@@ -29,11 +39,12 @@ def side(positions: Sequence[float], probs: Sequence[float]) -> int:
 
 def flips(question: Question, answers: Iterable[Sequence[float]]) -> bool:
     """Two of them take opposite sides of the scale; without one, they choose different options."""
-    size = len(question.options)
     if has_stances(question):
         positions = stances(question)
     elif question.ordered:
-        positions = [index - (size - 1) / 2 for index in range(size)]
+        steps = scale_steps(question)
+        places = {index: place - (len(steps) - 1) / 2 for place, index in enumerate(steps)}
+        positions = [places.get(index, 0.0) for index in range(len(question.options))]
     else:
         choices = {leaders(probs) for probs in answers}
         return any(set(one).isdisjoint(other) for one, other in combinations(choices, 2))

@@ -187,8 +187,14 @@ def test_alignment_with_human_shares(make, ordered, expected):
     assert (groups["same"].score, groups["same"].uniform) == approx((1, expected))
 
 
-def test_dont_know_is_no_step_of_a_scale(make):
-    options = (Option("Low"), Option("High"), Option("Don't know", pinned=True))
+@pytest.mark.parametrize(
+    "options",
+    [
+        (Option("Low"), Option("High"), Option("Don't know", pinned=True)),
+        (Option("Disagree", stance=-1), Option("Agree", stance=1), Option("Refused")),
+    ],
+)
+def test_dont_know_is_no_step_of_a_scale(make, options):
     quiz = make.exam(1, options=options, ordered=True, human_shares={"all": (0.1, 0.3, 0.6)})
     summary = summarise(make.run(quiz, make.respondent((0.25, 0.75, 0))))
     assert summary.alignment["all"].score == approx(1)
