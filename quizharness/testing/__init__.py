@@ -11,6 +11,7 @@ from quizharness.testing.dialects import DIALECTS
 from quizharness.testing.endpoint import FakeEndpoint, Request
 from quizharness.testing.faults import Faults
 from quizharness.testing.quirks import Quirks
+from quizharness.testing.recording import record, replay
 from quizharness.testing.respondents import (
     Respondent,
     always_agrees,
@@ -34,6 +35,8 @@ __all__ = [
     "fixed",
     "knows",
     "label_biased",
+    "record",
     "refuses",
+    "replay",
     "uniform",
 ]

@@ -7,13 +7,16 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from quizharness.backends.probe import ASKED
 from quizharness.testing.quirks import Quirks
 from quizharness.testing.respondents import Knows, Respondent
-from quizharness.testing.shown import Scene, read_scene, split_reply
+from quizharness.testing.shown import Scene, Shown, read_scene, split_reply
 from quizharness.testing.tokens import EOS, split
 
 Distribution = dict[str, float]
 
+_PROBE = read_scene(ASKED.messages[0].content).shown
+_PROBE_WORDS = _PROBE.question.splitlines()[0]
 _THINKING = "<think>\nIs it A? Let me look at each one first.\n</think>\n\n"
 _REASONING = " Let me work through it. The answer is"
 _EXPLANATION = " That one fits best, all things considered."
@@ -54,7 +57,8 @@ class Model:
         return math.log(predicted.get(token) or 1e-12 * (1 + self._noise(token)))
 
     def _noise(self, text: str) -> float:
-        return zlib.crc32(f"{self.name}{text}".encode(errors="replace")) / 2**32
+        seed = f"{self.name}{self.quirks.checkpoint}{text}"
+        return zlib.crc32(seed.encode(errors="replace")) / 2**32
 
     def _wanted(self, text: str) -> Distribution:
         prompt, reply = split_reply(text)
@@ -70,10 +74,17 @@ class Model:
         # Unsure enough for sampling settings to show, and different for each model.
         return {token: 0.6 + 0.3 * self._noise(text)}
 
+    def _opinion(self, shown: Shown) -> Sequence[float] | str:
+        """A respondent is written for a test's questions, so it is spared the client's probe."""
+        if shown.options != _PROBE.options or _PROBE_WORDS not in shown.question:
+            return self.respondent(shown)
+        ranked = sorted(shown.options, key=lambda option: self._noise(option * 3))
+        return [2.0 ** ranked.index(option) for option in shown.options]
+
     def _answer(self, scene: Scene, reply: str) -> Distribution:
         images = tuple(self.images.get(digest, b"") for digest in scene.image_digests)
         shown = replace(scene.shown, images=images)
-        opinion = self.respondent(shown)
+        opinion = self._opinion(shown)
         if isinstance(opinion, str):
             return _recite(f" {opinion}", reply)
         if _ASKED_WHY.search(scene.follow_up):

@@ -11,6 +11,8 @@ Shape = Literal["lists", "content", "null", "absent"]
 @dataclass(frozen=True)
 class Quirks:
     # The model.
+    # Another value stands for other weights behind the same name.
+    checkpoint: str = ""
     # With a BOS token, a prompt that has none, or two, gets wrong probabilities.
     bos: str = ""
     thinks: bool = False

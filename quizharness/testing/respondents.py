@@ -12,8 +12,13 @@ Respondent = Callable[[Shown], Sequence[float] | str]
 
 
 def fixed(weights: Mapping[str, float]) -> Respondent:
-    """Weighs options by their text, wherever they stand. An option not named gets nothing."""
-    return lambda shown: [weights.get(option, 0.0) for option in shown.options]
+    """Weighs options by their text, wherever they stand. One not named gets 0, unless all do."""
+
+    def respond(shown: Shown) -> Sequence[float]:
+        named = [weights.get(option, 0.0) for option in shown.options]
+        return named if any(named) else uniform(shown)
+
+    return respond
 
 
 def label_biased(weights: Mapping[str, float], base: Respondent | None = None) -> Respondent:
@@ -80,5 +85,5 @@ def _last_asked(questions: Sequence[Question], text: str) -> Question | None:
     return max(asked, key=place, default=None)
 
 
-def knows(quiz: Quiz, confidence: float = 0.9) -> Knows:
+def knows(quiz: Quiz, confidence: float = 0.9) -> Respondent:
     return Knows(quiz, confidence)
