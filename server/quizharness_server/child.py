@@ -5,6 +5,7 @@ OPTIONS is `ServerOptions` as JSON. The child writes one line of JSON to standar
 """
 
 import json
+import logging
 import os
 import sys
 import threading
@@ -29,15 +30,14 @@ def _die_with(parent_pid: int) -> None:
 
 
 def _show_only_downloads() -> None:
-    import huggingface_hub.utils
-    import transformers
-
     warnings.simplefilter("ignore")
-    huggingface_hub.utils.logging.set_verbosity_error()
-    transformers.logging.set_verbosity_error()
+    from huggingface_hub.utils.tqdm import enable_progress_bars
+    from transformers.utils.logging import disable_progress_bar
+
+    logging.disable(logging.WARNING)
     # This turns off the hub's bars too.
-    transformers.logging.disable_progress_bar()
-    huggingface_hub.utils.enable_progress_bars()
+    disable_progress_bar()  # type: ignore[no-untyped-call]
+    enable_progress_bars()
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
@@ -73,10 +73,9 @@ async def completions(body: CompletionRequest, call: CurrentCall) -> Response:
 
 def _prompts_by_place(call: Call, body: CompletionRequest) -> dict[str, str | list[int]]:
     if isinstance(body.prompt, str) or isinstance(body.prompt[0], int):
-        return {"prompt": cast(str | list[int], body.prompt)}
+        return {"prompt": body.prompt}
     call.check_prompts(len(body.prompt), "prompt")
-    batch = cast(list[str | list[int]], body.prompt)
-    return {f"prompt[{index}]": prompt for index, prompt in enumerate(batch)}
+    return {f"prompt[{index}]": prompt for index, prompt in enumerate(body.prompt)}
 
 
 @router.post("/v1/chat/completions", response_model=ChatCompletion, responses=_STREAMS)

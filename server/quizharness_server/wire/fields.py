@@ -20,6 +20,8 @@ from pydantic_core import PydanticCustomError
 MAX_ENTRIES = 1024
 MAX_MESSAGES = 4096
 
+_SHAPES: dict[type, str] = {str: "<text>", list: "<list>", dict: "<object>"}
+
 T = TypeVar("T")
 
 
@@ -48,7 +50,7 @@ class ModelRequest(Strict):
 
 
 def _shape(value: object) -> str:
-    return {str: "<text>", list: "<list>", dict: "<object>"}.get(type(value), "")
+    return _SHAPES.get(type(value), "")
 
 
 def by_shape(expected: str, shape: Any = _shape) -> Discriminator:
