@@ -1,8 +1,9 @@
 """Make a float32 model faster on a CPU, without changing what it computes."""
 
 import ctypes
+import os
 import platform
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import torch
@@ -13,7 +14,11 @@ from transformers.pytorch_utils import Conv1D
 
 # oneDNN picks a weight layout for a number of rows; this one's suits every number.
 TYPICAL_ROWS = 512
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+KEPT_KERNELS = 64
+MAX_COPIED_BYTES = 256 * 2**20
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+OMP_PAUSE_SOFT = 1
+_LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 class PackedLinear(nn.Module):
@@ -69,20 +74,47 @@ class LeanRMSNorm(nn.Module):
         return (inputs * scale).mul_(self.weight)
 
 
-def tune_for_cpu(model: Any) -> None:
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    is_plain = model.dtype == torch.float32 and all(weight.is_cpu for weight in model.parameters())
-    if is_plain and is_x86 and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
-        _replace_layers(model.requires_grad_(False))
-        _reuse_freed_memory()
+@cache
+def has_onednn() -> bool:
+    """On Arm, torch's default matmul is the tuned one."""
+    is_built: bool = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    return is_built and platform.machine().lower() in ("x86_64", "amd64")
 
 
-def _replace_layers(parent: nn.Module) -> None:
+def tune_for_cpu(model: Any) -> int:
+    """Returns the bytes this adds: a head that is also the embedding table is packed as a copy."""
+    is_plain = all(weight.is_cpu and weight.dtype == torch.float32 for weight in model.parameters())
+    if not is_plain or getattr(model, "is_quantized", False) or not has_onednn():
+        return 0
+    # Each batch size compiles kernels of its own, and by default 600 MB of them are kept.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, str(KEPT_KERNELS))
+    table = model.get_input_embeddings().weight
+    is_tied = getattr(model.get_output_embeddings(), "weight", None) is table
+    is_copied = is_tied and table.nbytes <= MAX_COPIED_BYTES
+    _replace_layers(model.requires_grad_(False), spared=None if is_copied else table)
+    if _LIBC:
+        # glibc hands large blocks back to the kernel, so each activation would fault in afresh.
+        _LIBC.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        _LIBC.mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+    return int(table.nbytes) if is_copied else 0
+
+
+def release_worker_threads() -> None:
+    """Call before the model moves to another thread, which will start OpenMP workers of its own.
+
+    With more workers than cores, GNU OpenMP sleeps between operators instead of spinning.
+    """
+    if _LIBC and hasattr(_LIBC, "omp_pause_resource_all"):
+        _LIBC.omp_pause_resource_all(OMP_PAUSE_SOFT)
+
+
+def _replace_layers(parent: nn.Module, spared: Tensor | None) -> None:
     # By name, so that each old weight is freed as soon as it is replaced.
     for name in [name for name, _ in parent.named_children()]:
         child: Any = getattr(parent, name)
-        _replace_layers(child)
-        if type(child) in (nn.Linear, Conv1D) and child.weight.dtype == torch.float32:
+        _replace_layers(child, spared)
+        if type(child) in (nn.Linear, Conv1D) and child.weight is not spared:
             setattr(parent, name, PackedLinear(child))
         elif _computes_as(child, LlamaRMSNorm):
             setattr(parent, name, LeanRMSNorm(child))
@@ -90,6 +122,8 @@ def _replace_layers(parent: nn.Module) -> None:
             layers = (child.gate_proj, child.up_proj, child.down_proj)
             if all(isinstance(layer, PackedLinear) for layer in layers):
                 setattr(parent, name, FusedMLP(child))
+        if _LIBC and isinstance(parent, nn.ModuleList):
+            _LIBC.malloc_trim(0)  # Or the old weights and the new would both be resident.
 
 
 def _computes_as(module: nn.Module, original: type[nn.Module]) -> bool:
@@ -97,12 +131,3 @@ def _computes_as(module: nn.Module, original: type[nn.Module]) -> bool:
     ours, theirs = getattr(module.forward, "__code__", None), original.forward.__code__
     parts = ("co_code", "co_names", "co_consts")
     return all(getattr(ours, part, None) == getattr(theirs, part) for part in parts)
-
-
-def _reuse_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel, so each activation would fault in afresh."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.malloc_trim(0)
-        libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
-        libc.mallopt(M_TRIM_THRESHOLD, 128 * 2**20)

@@ -46,8 +46,8 @@ def load_model(
     trust_remote_code: bool = False,
 ) -> LoadedModel:
     """`name` is a hub name or a folder. Plain "cuda" spreads the model over the GPUs it needs."""
-    device = _choose_device(device)
-    torch_dtype = _choose_dtype(dtype, device)
+    device = choose_device(device)
+    torch_dtype = choose_dtype(dtype, device)
     commit = None if Path(name).is_dir() else _find_commit(name, revision)
     # Naming the commit keeps the files consistent, and spares a round trip for each cached one.
     source: dict[str, Any] = {"revision": commit, "trust_remote_code": trust_remote_code}
@@ -88,7 +88,7 @@ def describe(
     )
 
 
-def _choose_device(device: str | None) -> str:
+def choose_device(device: str | None) -> str:
     present = {
         "cuda": torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available(),
@@ -102,7 +102,7 @@ def _choose_device(device: str | None) -> str:
     return device
 
 
-def _choose_dtype(dtype: str | None, device: str) -> torch.dtype:
+def choose_dtype(dtype: str | None, device: str) -> torch.dtype:
     if dtype in DTYPES:
         return DTYPES[dtype]
     if dtype not in (None, "auto"):

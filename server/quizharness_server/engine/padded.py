@@ -19,11 +19,11 @@ MAX_COHORTS = 4
 
 
 class PaddedRunner:
-    def __init__(self, loaded: LoadedModel, images: ImageCache, max_reads: int, cache_tokens: int):
+    def __init__(self, loaded: LoadedModel, max_reads: int, cache_tokens: int) -> None:
         self.computed_tokens = 0
         self._model = loaded.model
         self._eos_ids = loaded.eos_token_ids
-        self._images = images
+        self._images = ImageCache(loaded.model)
         self._max_reads = max_reads
         self._cache_tokens = cache_tokens
         self._rope_switch = rope_switch(loaded.model.config)

@@ -8,8 +8,7 @@ import psutil
 import torch
 
 from quizharness_server.engine.architecture import agree, attention_windows, probe_ids
-from quizharness_server.engine.cpu import tune_for_cpu
-from quizharness_server.engine.images import ImageCache
+from quizharness_server.engine.cpu import release_worker_threads, tune_for_cpu
 from quizharness_server.engine.loading import LoadedModel
 from quizharness_server.engine.loop import Lane, ThreadedEngine
 from quizharness_server.engine.padded import PaddedRunner
@@ -25,24 +24,25 @@ HOST_CACHE_BYTES = 768 * MIB
 HOST_LOGITS_BYTES = 48 * MIB
 HOST_STEP_TOKENS = 1024
 MAX_CACHE_TOKENS = 2**20
-PADDED_CACHE_TOKENS = 8192
+# Padded generations may hold as many tokens as this many steps.
+PADDED_CACHE_STEPS = 8
 PROBE_TOKENS = 32
 
 
 def start_engine(loaded: LoadedModel, *, cache_bytes: int | None = None) -> ThreadedEngine:
     """The model stays usable as a plain one, but only while the engine is idle."""
-    tune_for_cpu(loaded.model)
+    host_bytes = HOST_CACHE_BYTES - tune_for_cpu(loaded.model)
     budget, max_reads = _step_limits(loaded)
     try:
         windows, token_bytes = _check_tree(loaded)
     except Exception as reason:  # Model code can fail in any way under attention it does not know.
         logger.info("Using padded batches, because %s.", reason)
-        tree, cache_tokens = None, PADDED_CACHE_TOKENS
+        tree = None
     else:
-        cache_tokens = _cache_tokens(token_bytes, cache_bytes)
-        tree = TreeRunner(loaded, windows, cache_tokens, max_reads)
-    images = ImageCache(loaded.model)
-    padded = Lane(PaddedRunner(loaded, images, max_reads, cache_tokens), budget)
+        capacity = _cache_tokens(token_bytes, cache_bytes, host_bytes)
+        tree = TreeRunner(loaded, windows, capacity, max_reads)
+    padded = Lane(PaddedRunner(loaded, max_reads, PADDED_CACHE_STEPS * budget), budget)
+    release_worker_threads()
     if tree is None:
         return ThreadedEngine("padded", [padded], lambda: (0, 0))
     return ThreadedEngine("tree", [Lane(tree, budget), padded], tree.cache_use)
@@ -71,18 +71,17 @@ def _check_tree(loaded: LoadedModel) -> tuple[Sequence[int | None], Counter[torc
     return windows, token_bytes
 
 
-def _cache_tokens(token_bytes: Counter[torch.device], cache_bytes: int | None) -> int:
-    if cache_bytes is None:
-        tokens = min(_default_cache_bytes(device) // size for device, size in token_bytes.items())
-    else:
-        tokens = cache_bytes // token_bytes.total()
-    return min(tokens, MAX_CACHE_TOKENS)
+def _cache_tokens(
+    token_bytes: Counter[torch.device], wanted_bytes: int | None, host_bytes: int
+) -> int:
+    def room(device: torch.device) -> int:
+        if device.type == "cuda":
+            return _free_gpu_bytes(device) // 2
+        return min(host_bytes, int(psutil.virtual_memory().available) // 2)
 
-
-def _default_cache_bytes(device: torch.device) -> int:
-    if device.type == "cuda":
-        return _free_gpu_bytes(device) // 2
-    return min(HOST_CACHE_BYTES, int(psutil.virtual_memory().available) // 2)
+    if wanted_bytes is not None:
+        return wanted_bytes // token_bytes.total()
+    return min(MAX_CACHE_TOKENS, *(room(device) // size for device, size in token_bytes.items()))
 
 
 def _step_limits(loaded: LoadedModel) -> tuple[int, int]:
