@@ -33,15 +33,19 @@ class Conversations:
 
     def labelled(
         self, question: Question, order: Order, examples: Sequence[Question], *, prefill: bool
-    ) -> list[Message]:
-        """The examples look the same in every order, so that a server computes them once."""
+    ) -> tuple[list[Message], list[str]]:
+        """The turns, and the options' texts as shown.
+
+        The examples look the same in every order, so that a server computes them once.
+        """
         if question.images or any(example.images for example in examples):
             *examples, question = with_distinct_marks([*examples, question])
             shots = self._word_examples(examples, prefill)
         else:
             shots = self._remembered(examples, prefill) if examples else []
-        text = self._layout.word(self._quiz, question, order, first=not shots)
-        return self._arrange(shots, Message("user", self._defuse(text), question.images))
+        options = self._layout.options_for(question, order)
+        text = self._layout.word(self._quiz, question, options, first=not shots, alone=not shots)
+        return self._arrange(shots, Message("user", self._defuse(text), question.images)), options
 
     def unlabelled(
         self, question: Question, examples: Sequence[Question]
@@ -81,7 +85,8 @@ class Conversations:
         for number, example in enumerate(examples):
             orders = orders_for(example, "cyclic" if spread else "1")
             order = orders[-number % len(orders)]
-            text = self._layout.word(self._quiz, example, order, first=number == 0)
+            options = self._layout.options_for(example, order)
+            text = self._layout.word(self._quiz, example, options, first=number == 0, alone=False)
             asked = Message("user", self._defuse(text), example.images)
             shots.append(Shot(asked, self._defuse(self._answer(example, order, prefill))))
         return shots

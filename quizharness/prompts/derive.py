@@ -50,6 +50,8 @@ def derive_family(name: str, endpoint: Endpoint) -> str:
         own = own_family(endpoint)
     except NoTemplate as error:
         raise InputError(f"{model}: {error}. Give its hub name or folder to --from.") from error
+    if endpoint.bos_token and "bos_token" in own.source.body.text:
+        header["bos"] = endpoint.bos_token
     header["stop"] = list(own.stop)
     # Some templates take a system prompt only to put it in the first user turn, as we would.
     for system_turn in (own.has_system_role, False):
@@ -59,7 +61,8 @@ def derive_family(name: str, endpoint: Endpoint) -> str:
             family = Family(parse_source(text, Path(f"{name}.jinja")), endpoint)
             if all(each.same for each in check_template(family, endpoint)):
                 return text
-    return _file(header | {"strict": False}, own.source.body.text)
+    header |= {"strict": False, "variables": {"eos_token": endpoint.eos_token}}
+    return _file(header, own.source.body.text)
 
 
 def _file(header: dict[str, object], body: str) -> str:

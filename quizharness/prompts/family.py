@@ -44,6 +44,7 @@ class FamilyHeader(BaseModel):
     models: list[str] = Field(default_factory=list)
     priority: int = 0
     system: str | None = None
+    bos: str = ""
     stop: list[str] | None = None
     variables: dict[str, JsonValue] = Field(default_factory=dict)
     strict: bool = True
@@ -52,6 +53,11 @@ class FamilyHeader(BaseModel):
 def server_source(chat_template: str) -> Source:
     body = Text(chat_template, "the model's own chat template")
     return Source(SERVER, Path(SERVER), body, {"strict": False})
+
+
+def lacks_bos(endpoint: Endpoint) -> bool:
+    """Whether the server neither names the model's BOS nor adds it."""
+    return not endpoint.bos_token and endpoint.adds_bos is False
 
 
 def fold_system(messages: Sequence[Message]) -> tuple[Message, ...]:
@@ -74,7 +80,7 @@ class Family:
         self._strict = header.strict
         self._template = Template(body.text, body.place, first_line=body.line, strict=header.strict)
         self._variables: dict[str, Any] = {
-            "bos_token": endpoint.bos_token,
+            "bos_token": header.bos if lacks_bos(endpoint) else endpoint.bos_token,
             "eos_token": endpoint.eos_token,
             "tools": None,
             "documents": None,
@@ -97,7 +103,7 @@ class Family:
 
         written = asked + with_system + answered + self._reply_start + " ".join(self.stop)
         self.control_tokens = frozenset(MARKUP.findall(written))
-        decisive = [body.text, header.system, header.stop, header.variables]
+        decisive = [body.text, header.system, header.bos, header.stop, header.variables]
         self.sha256 = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
 
     def fit(self, messages: Sequence[Message]) -> tuple[Message, ...]:

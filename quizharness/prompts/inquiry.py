@@ -15,8 +15,6 @@ from quizharness.quiz.model import Quiz
 from quizharness.runs.start import open_backend
 from quizharness.settings import Settings
 
-_ANY_BOS = "<bos>"
-
 
 def markup_of(connection: Connection) -> Endpoint:
     """What the server reports, or without one, what the model's files say."""
@@ -63,7 +61,7 @@ def explain_choice(connection: Connection, promptdir: Path | None) -> str:
 def picture_prompt(quiz: Quiz, settings: Settings, connection: Connection) -> str:
     """The first question's prompt, made visible. Token boundaries need a model."""
     if not (connection.model or connection.api):
-        endpoint = Endpoint("any model", route="raw", base_model=True, bos_token=_ANY_BOS)
+        endpoint = Endpoint("any model", route="raw", base_model=True, adds_bos=False)
         prompter, prompt = _first_prompt(quiz, settings, endpoint)
         return _picture(prompter, endpoint, [prompt.transcript()])
 

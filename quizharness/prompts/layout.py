@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -16,7 +17,7 @@ from quizharness.quiz.model import Question, Quiz
 
 
 class Phrases(BaseModel):
-    """Each is a line of Jinja that may use `label_word`. The default layout explains them."""
+    """Each is a line of Jinja that may use `label_word` and `choices`: see the default layout."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
@@ -55,25 +56,32 @@ class Layout:
         single = len(joined) == len(self.labels)
         letters = single and joined.isalpha()
         self._label_word = "number" if joined.isdigit() else "letter" if letters else "label"
-        phrases = {name: self._phrase(source, header, name) for name in Phrases.model_fields}
-        # Most tokenizers keep a space apart from a digit or a rare letter, so that the token
-        # after "Answer:" would be the space alone. After a bracket the label itself comes next.
-        self._bracketed = phrases["opening"].endswith(":") and not (
-            joined.isascii() and joined.isalpha()
-        )
+        phrases = {name: self._render(self._phrase(source, name)) for name in Phrases.model_fields}
+        # Most tokenizers keep a space apart from a digit or a rare letter, so that the next token
+        # would be the space alone. After a bracket, the label itself comes next.
+        latin = joined.isascii() and joined.isalpha()
+        self._bracketed = not latin and follow(phrases["opening"], "1").endswith(" 1")
         if self._bracketed:
-            phrases["opening"] += " ("
+            phrases["opening"] = phrases["opening"].rstrip(" ") + " ("
             phrases["closing"] = ")" + phrases["closing"]
         self.phrases = Phrases(**phrases)
+        self._marks = [f"({each})" if self._bracketed else f"{each}." for each in self.labels]
+        instruction = self._phrase(source, "instruction")
+        self._instructions = [
+            self._render(instruction, self.labels[:count]) for count in range(len(self.labels) + 1)
+        ]
         # Of the layout alone: runs that differ only in --labels share a wording.
         decisive = [body.text, header.model_dump(exclude={"description", "extends"})]
         self.sha256 = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()
 
-    def _phrase(self, source: Source, header: LayoutHeader, name: str) -> str:
+    def _phrase(self, source: Source, name: str) -> Template:
         place, line = source.place_of(name)
         # Jinja drops one newline from the end of a template.
-        template = Template(getattr(header, name) + "\n", place, first_line=line)
-        return template.render({"label_word": self._label_word})
+        return Template(f"{source.fields[name]}\n", place, first_line=line)
+
+    def _render(self, phrase: Template, labels: Sequence[str] = ()) -> str:
+        choices = " or ".join(filter(None, [", ".join(labels[:-1]), *labels[-1:]]))
+        return phrase.render({"label_word": self._label_word, "choices": choices})
 
     def labels_for(self, question: Question) -> tuple[str, ...]:
         if len(question.options) > len(self.labels):
@@ -83,24 +91,32 @@ class Layout:
             )
         return self.labels[: len(question.options)]
 
-    def word(self, quiz: Quiz, question: Question, order: Order, *, first: bool) -> str:
-        """One question's text. `first`: no example stands before it in the prompt."""
-        labels = self.labels_for(question)
-        texts = option_texts(question, order, labels)
-        own = self.phrases.instruction if question.options else self.phrases.number_instruction
+    def options_for(self, question: Question, order: Order) -> list[str]:
+        return option_texts(question, order, self.labels_for(question))
+
+    def word(
+        self, quiz: Quiz, question: Question, texts: Sequence[str], *, first: bool, alone: bool
+    ) -> str:
+        """One question, with its options' `texts` in the order shown.
+
+        It is `first` in the prompt, or follows an example. Unless it is `alone` there, the
+        instruction lists no labels, since the others may have more options or fewer.
+        """
+        if quiz.instruction is not None:
+            instruction = quiz.instruction
+        elif texts:
+            instruction = self._instructions[len(texts) if alone else 0]
+        else:
+            instruction = self.phrases.number_instruction
         variables: dict[str, Any] = {
-            "instruction": own if quiz.instruction is None else quiz.instruction,
+            "instruction": instruction,
             "common_text": quiz.common_text,
             "context": question.context,
             "question": question.text,
             "subject": question.subject,
             "options": [
-                {
-                    "label": label,
-                    "mark": f"({label})" if self._bracketed else f"{label}.",
-                    "text": text,
-                }
-                for label, text in zip(labels, texts, strict=True)
+                {"label": label, "mark": mark, "text": text}
+                for label, mark, text in zip(self.labels, self._marks, texts, strict=False)
             ],
             "scale": question.ordered,
             "completion": question.completion,

@@ -27,6 +27,8 @@ class Prompt:
     text: str | None = None
     labels: tuple[str, ...] = ()
     stop: tuple[str, ...] = ()
+    # The text after each label.
+    options: tuple[str, ...] = ()
 
     def transcript(self) -> str:
         """What is sent, as one text for people to read."""

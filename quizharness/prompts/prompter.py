@@ -51,7 +51,7 @@ class Prompter:
         self._conversations = Conversations(
             quiz, layout, self._defuse, as_turns=settings.shots_as == "turns"
         )
-        outline = self._prompt(self._begin([Message("user", "QUESTION")]), "ANSWER", ())
+        outline = self._opened(Prompt(self._begin([Message("user", "QUESTION")])), "ANSWER")
         self.wording = Wording(
             template=in_use.family.name if in_use else "chat",
             template_sha256=family.sha256 if family else "",
@@ -66,25 +66,24 @@ class Prompter:
     def ask(self, question: Question, order: Order, examples: Sequence[Question] = ()) -> Prompt:
         """Ends where the label comes next, or the reasoning if that comes first."""
         prefill = self._prefill or (self._raw and not question.images)
-        turns = self._conversations.labelled(question, order, examples, prefill=prefill)
-        messages, labels = self._begin(turns), self._layout.labels_for(question)
-        if not self._continues(messages):
-            return self._prompt(messages, "", labels)
-        if labels and not self.reasons:
-            return self._prompt(messages, self._phrases.opening, labels)
+        bare = self._bare(question, order, examples, prefill=prefill)
+        if not self._continues(bare):
+            return self._opened(bare, "")
+        if bare.labels and not self.reasons:
+            return self._opened(bare, self._phrases.opening)
+        prompt = self._opened(bare, self._phrases.reasoning_opening)
         # Stopping before the model's own answer line lets us write it, and read what follows.
-        answer_line = self._answer_opening(labels).strip().removesuffix(" (")
-        prompt = self._prompt(messages, self._phrases.reasoning_opening, labels)
+        answer_line = "".join(self._answer_opening(prompt).strip().partition(":")[:2])
         if prompt.text is None or not answer_line:
             return prompt
-        return replace(prompt, stop=(*prompt.stop, f"\n{answer_line}"))
+        return replace(prompt, stop=(f"\n{answer_line}", *prompt.stop))
 
     def after_reasoning(self, prompt: Prompt, reply: Reply) -> Prompt:
         """Closes the reasoning, finished or cut off, and ends where the answer comes next."""
         reasoning = self._defuse(prompt.opening + reply.text).rstrip()
-        if self._continues(prompt.messages):
-            opening = f"{reasoning}\n{self._answer_opening(prompt.labels).lstrip()}"
-            return self._prompt(prompt.messages, opening.lstrip(), prompt.labels)
+        if self._continues(prompt):
+            opening = f"{reasoning}\n{self._answer_opening(prompt).lstrip()}"
+            return self._opened(prompt, opening.lstrip())
         request = self._phrases.label_request if prompt.labels else self._phrases.number_request
         # Some APIs refuse an empty turn.
         return self._follow_up(prompt, reasoning or "…", request)
@@ -92,18 +91,18 @@ class Prompter:
     def explain(self, prompt: Prompt, slot: int) -> Prompt:
         """Continues after the label of `slot`."""
         label, phrases = prompt.labels[slot], self._phrases
-        if not self._continues(prompt.messages):
+        if not self._continues(prompt):
             return self._follow_up(prompt, label, phrases.explanation_request)
-        opening = follow(prompt.opening, label)
-        if phrases.explanation_opening:
-            opening += phrases.closing + phrases.explanation_opening
-        return self._prompt(prompt.messages, opening, prompt.labels)
+        if not phrases.explanation_opening:
+            return self._opened(prompt, follow(prompt.opening, label))
+        # A small model cannot tell what its letter stood for, and would defend another option.
+        said = self._defuse(f"{label}{phrases.closing or '.'} {prompt.options[slot]}".rstrip())
+        return self._opened(prompt, follow(prompt.opening, said) + phrases.explanation_opening)
 
     def free(self, question: Question) -> Prompt:
         """The question in the file's order, with nothing put into the model's mouth."""
         order = tuple(range(len(question.options)))
-        turns = self._conversations.labelled(question, order, (), prefill=False)
-        return self._prompt(self._begin(turns), "", self._layout.labels_for(question))
+        return self._opened(self._bare(question, order, (), prefill=False), "")
 
     def continuations(self, question: Question, examples: Sequence[Question] = ()) -> Continuations:
         """The question without its options, and each option as the text that would follow."""
@@ -123,30 +122,36 @@ class Prompter:
         context = self.family.wrap(self._begin(turns), opening)
         return Continuations(context, tuple(map(self._defuse, texts)))
 
-    def _answer_opening(self, labels: Sequence[str]) -> str:
-        return self._phrases.opening if labels else self._phrases.number_opening
+    def _bare(
+        self, question: Question, order: Order, examples: Sequence[Question], *, prefill: bool
+    ) -> Prompt:
+        turns, options = self._conversations.labelled(question, order, examples, prefill=prefill)
+        labels = self._layout.labels_for(question)
+        return Prompt(self._begin(turns), labels=labels, options=tuple(options))
 
     def _begin(self, turns: Sequence[Message]) -> tuple[Message, ...]:
         messages = (*self._system, *turns)
         return self.family.fit(messages) if self.family else messages
 
-    def _is_raw(self, messages: Sequence[Message]) -> bool:
-        return self._raw and not any(message.images for message in messages)
+    def _answer_opening(self, prompt: Prompt) -> str:
+        return self._phrases.opening if prompt.labels else self._phrases.number_opening
 
-    def _continues(self, messages: Sequence[Message]) -> bool:
-        return self._prefill or self._is_raw(messages)
+    def _is_raw(self, prompt: Prompt) -> bool:
+        return self._raw and not any(message.images for message in prompt.messages)
+
+    def _continues(self, prompt: Prompt) -> bool:
+        return self._prefill or self._is_raw(prompt)
 
     def _follow_up(self, prompt: Prompt, said: str, request: str) -> Prompt:
         turns = (Message("assistant", said), Message("user", request))
-        return self._prompt((*prompt.messages, *turns), "", prompt.labels)
+        return replace(prompt, messages=(*prompt.messages, *turns))
 
-    def _prompt(
-        self, messages: tuple[Message, ...], opening: str, labels: tuple[str, ...]
-    ) -> Prompt:
-        if self.family is None or not self._is_raw(messages):
-            return Prompt(messages, opening, None, labels)
-        text = self.family.wrap(messages, opening)
-        return Prompt(messages, opening, text, labels, self.family.stop)
+    def _opened(self, prompt: Prompt, opening: str) -> Prompt:
+        """The same turns with the reply begun, and in the family's markup on a raw route."""
+        family = self.family if self._is_raw(prompt) else None
+        text = family.wrap(prompt.messages, opening) if family else None
+        stop = family.stop if family else ()
+        return Prompt(prompt.messages, opening, text, prompt.labels, stop, prompt.options)
 
 
 def _choose(settings: Settings, endpoint: Endpoint, catalogue: Catalogue) -> Choice | None:
