@@ -31,6 +31,8 @@ class Logprobs:
     # The few likeliest tokens, to say what the model wanted to write instead.
     top: tuple[tuple[str, float], ...] = ()
     usage: Usage = Usage()
+    # What the model wrote before the place that was read, such as "**" or "Answer:".
+    lead_in: str = ""
     type: Literal["logprobs"] = "logprobs"
 
 

@@ -69,7 +69,7 @@ class Asker:
         questions = paper.quiz.questions
         groups = (questions[i : i + GROUP_SIZE] for i in range(0, len(questions), GROUP_SIZE))
         # Enough groups at once to keep the server busy while one waits for its last reply.
-        workers = 2 if self._backend.batch_size > 1 else 8
+        workers = 2 if self._backend.batch_size >= GROUP_SIZE else 8
         await all_of(self._work(groups) for _ in range(workers))
 
     async def _work(self, groups: Iterator[Sequence[Question]]) -> None:

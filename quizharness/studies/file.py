@@ -14,7 +14,7 @@ from quizharness.backends.base import Connection
 from quizharness.errors import InputError
 from quizharness.files import safe_name
 from quizharness.quiz import load_quiz
-from quizharness.quiz.documents import read_yaml
+from quizharness.quiz.formats import read_document
 from quizharness.quiz.sections import Section
 from quizharness.quiz.values import as_mapping, as_text, as_texts, brief, is_blank
 from quizharness.settings import read_settings
@@ -31,8 +31,7 @@ _VARIED = {"system_prompt": "personas", "layout": "layouts", "labels": "labels"}
 def load_study(file: str | Path) -> Study:
     """Paths in the file are relative to it. Every problem is reported at once."""
     path = Path(file)
-    documents = read_yaml(path)
-    top = Section(documents[0][1] if documents else {}, str(path), [], _FIELDS)
+    top = Section(read_document(path), str(path), [], _FIELDS)
     shared = _settings(top, path.parent)
     models = top.require("models", _as_entries, [])
     subjects = [

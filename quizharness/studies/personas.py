@@ -5,6 +5,7 @@ from pathlib import Path
 
 from quizharness.errors import InputError
 from quizharness.prompts.sandbox import Template
+from quizharness.quiz.formats import read_rows
 from quizharness.quiz.sections import Section
 from quizharness.quiz.values import as_mapping, as_text, as_verbatim, brief, listing
 
@@ -28,7 +29,8 @@ def _from_table(section: Section, folder: Path) -> Personas:
     template = Template(source, f"{section.place}: template")
     name_column = section.get("name", _variable, None)
     personas: Personas = {}
-    for number, (place, row) in enumerate(read_rows(folder / table), 1):
+    for number, row in enumerate(read_rows(folder / table), 1):
+        place = f"{folder / table}, persona {number}"
         cells = {_variable(column): as_verbatim(cell).strip() for column, cell in row.items()}
         columns = f"The columns are {listing(cells)}."
         if name_column and name_column not in cells:
