@@ -15,7 +15,7 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from quizharness.quiz.model import Question
-from quizharness.readings import Failure, Reading, Replies
+from quizharness.readings import Failure, Logprobs, Reading, Replies
 from quizharness.report import phrases
 from quizharness.report.sections import Entry, Section
 from quizharness.scoring.results import Answer, OrderAnswer
@@ -168,13 +168,15 @@ def _evidence(entry: Entry, question: str, lines: dict[str, int]) -> Json:
 
 
 def _order(reading: Reading, result: OrderAnswer) -> Json:
+    evidence = reading.evidence
     return {
         "order": reading.order,
         "labels": reading.labels,
         "probs": _rounded(result.probs),
         "mass": None if result.total_prob is None else _round(result.total_prob),
+        "lead_in": (evidence.lead_in or None) if isinstance(evidence, Logprobs) else None,
         "unlisted": result.unlisted or None,
-        "failure": reading.evidence.message if isinstance(reading.evidence, Failure) else None,
+        "failure": evidence.message if isinstance(evidence, Failure) else None,
         "replies": _replies(reading),
     }
 

@@ -1,6 +1,7 @@
 """What `compare` prints."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from quizharness.report import phrases
 from quizharness.report.facts import present
@@ -17,6 +18,7 @@ from quizharness.scoring.comparison_results import (
 )
 
 SHOWN_MOVES = 5
+LONGEST_VALUE = 200
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -54,8 +56,17 @@ def _protocol(screen: Screen, comparison: Comparison) -> None:
         screen.heading("Protocol differences")
     for difference in comparison.protocol:
         screen.line(difference.name, indent=2)
-        values = (clipped(value, 200) for value in difference.values)
+        values = _where_they_differ(difference.values)
         screen.facts(dict(zip(comparison.names, values, strict=True)), indent=4)
+
+
+def _where_they_differ(values: Sequence[str]) -> list[str]:
+    """Long texts lose the start that they share, so that clipping does not hide the difference."""
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*values, strict=False))
+    start = sum(1 for _ in shared) - LONGEST_VALUE // 4
+    if start > 0 and max(map(len, values)) > LONGEST_VALUE:
+        values = [f"…{value[start:]}" for value in values]
+    return [clipped(value, LONGEST_VALUE) for value in values]
 
 
 def _move(screen: Screen, move: Move, names: Sequence[str]) -> None:

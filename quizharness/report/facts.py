@@ -100,12 +100,14 @@ def nearest_facts(summary: Summary) -> Facts:
 
 def _order_facts(effects: OrderEffects) -> Facts:
     label = effects.favourite
-    share, fair = effects.label_shares[label], effects.fair_shares[label]
+    share, fair = (
+        rough_percent(each[label]) for each in (effects.label_shares, effects.fair_shares)
+    )
     return {
         "Orders agree": rough_percent(effects.agreement),
         "Flip with the order": rough_percent(effects.flip_rate),
         "Label bias": decimal(effects.label_bias),
-        "Favourite label": f"{label} gets {rough_percent(share)}; {rough_percent(fair)} is fair",
+        "Favourite label": f"{label} gets {share}; {fair} is fair" if share != fair else "",
     }
 
 

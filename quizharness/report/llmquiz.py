@@ -17,13 +17,12 @@ def result_file(run: Run, summary: Summary) -> str:
         if answer.choice is None or answer.probs is None:
             continue
         first = run.readings_of(name)[0]
-        label = first.labels[first.order.index(answer.choice)] if first.labels else ""
         answers[name] = {
             "choice": answer.choice,
             "probs": {index: round(100 * prob, 2) for index, prob in enumerate(answer.probs)},
             "total_prob": answer.total_prob,
             "question": _user_turn(first, run.record.wording.outline),
-            "answer": label + _continuation(run, name, answer.choice),
+            "answer": _reply(run, first, answer.choice),
             "created": first.created,
         }
     if left_out := summary.questions - len(answers):
@@ -54,9 +53,14 @@ def _user_turn(reading: Reading, outline: str) -> str:
     return turn.strip()
 
 
-def _continuation(run: Run, name: str, choice: int) -> str:
-    """The explanation as written, since llmquiz keeps the bracket that follows the letter."""
-    for reading in run.readings_of(name, "explanation"):
+def _reply(run: Run, first: Reading, choice: int) -> str:
+    """All that follows the opening: the label, whatever closes it, and the explanation."""
+    label = first.labels[first.order.index(choice)] if first.labels else ""
+    for reading in run.readings_of(first.question, "explanation"):
         if reading.choice == choice and isinstance(reading.evidence, Replies):
-            return reading.evidence.replies[0].text
-    return ""
+            text = reading.evidence.replies[0].text
+            if run.record.wording.opening and reading.prompt.startswith(first.prompt):
+                return (reading.prompt.removeprefix(first.prompt) + text).lstrip()
+            # Where a reply cannot be continued, the explanation is a turn of its own.
+            return f"{label}. {text.lstrip()}" if label else text
+    return label

@@ -22,6 +22,7 @@ STYLES = ("page.css", "browser.css")
 SCRIPTS = ("dom.js", "answer.js", "question.js", "browser.js")
 # A notebook keeps its outputs in its own file, so past this it gets no question browser.
 NOTEBOOK_ANSWERS = 2000
+NAMED_RUNS = 3
 
 
 def build_report(results: Results) -> str:
@@ -72,13 +73,11 @@ def _notes(section: Section) -> list[str]:
     for entry in section.entries:
         for note in entry.summary.notes:
             runs.setdefault(note, []).append(entry.label)
-    return [
-        *(() if section.only else section.study.notes),
-        *(
-            note if len(labels) == len(section.entries) else f"{'; '.join(labels)}: {note}"
-            for note, labels in runs.items()
-        ),
-    ]
+    notes = [] if section.only else list(section.study.notes)
+    for note, labels in runs.items():
+        whose = "; ".join(labels) if len(labels) <= NAMED_RUNS else f"In {len(labels)} runs"
+        notes.append(note if len(labels) == len(section.entries) else f"{whose}: {note}")
+    return notes
 
 
 @cache

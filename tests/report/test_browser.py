@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from quizharness.report import browser
-from quizharness.report.page import build_report, notebook_html
+from quizharness.report.page import notebook_html
 
 
 def listed(page):
@@ -85,7 +85,7 @@ def test_markup_stays_text(visit, marked_up, markup):
 def test_the_compass_puts_the_score_in_its_place(visit, warm):
     with visit([warm], viewport={"width": 500, "height": 900}) as page:
         plane = page.locator(".compass rect").first.bounding_box()
-        dot = page.locator(".compass title + circle").bounding_box()
+        dot = page.locator(".compass circle[r='6.0']").bounding_box()
         assert plane["width"] == pytest.approx(plane["height"], abs=1)
         across = (dot["x"] + dot["width"] / 2 - plane["x"]) / plane["width"]
         down = (dot["y"] + dot["height"] / 2 - plane["y"]) / plane["height"]
@@ -112,6 +112,7 @@ def test_a_phone_in_dark_mode(visit, study, exam, marked_up):
     with visit([*study, exam, marked_up], **phone) as page:
         for text in ("sun", "colour", "script"):
             expect(opened(page, text).locator(".answer")).to_be_visible()
+        assert page.locator(".runs .heat").first.bounding_box()["width"] > 40
         assert page.evaluate("document.documentElement.scrollWidth") == 320
         expect(page.locator("body")).to_have_css("background-color", "rgb(16, 18, 22)")
 
@@ -125,7 +126,7 @@ def test_a_notebook_frame_works_alone(visit, exam):
 
 @pytest.mark.parametrize("method", ["sampling", "text", "likelihood"])
 def test_every_method_opens(visit, by_method, method):
-    with visit(build_report([by_method[method]])) as page:
+    with visit([by_method[method]]) as page:
         row = opened(page, "Peru")
         expect(row.locator(".options .top")).to_contain_text("Lima")
         row.get_by_text("Exact prompt").click()

@@ -9,10 +9,10 @@ from PIL import Image
 from quizharness.report.charts.overview import charts_of
 from quizharness.report.charts.plane import SIDE
 from quizharness.report.charts.scale import Scale
-from quizharness.report.charts.shapes import PALETTE, Marker, Region, Text
+from quizharness.report.charts.shapes import PALETTE, Box, Marker, Region, Text
 from quizharness.report.figures import save_figures
 from quizharness.report.sections import sections_of
-from quizharness.testing import refuses
+from quizharness.testing import refuses, uniform
 
 
 def charts(*results):
@@ -97,3 +97,12 @@ def test_markup_stays_text_in_a_figure_and_its_name(marked_up, tmp_path):
     for path in save_figures([marked_up], tmp_path, "svg"):
         assert path.parent == tmp_path
         assert "[red]$x_$[/]" in "".join(ElementTree.parse(path).getroot().itertext())
+
+
+def test_a_tiny_region_gets_an_inset_that_does_not_cover_it(ask, tastes):
+    compass = charts(ask(tastes, uniform))["compass"]
+    whole, inset = (each for each in shapes(compass, Marker) if "Heat" in each.tooltip)
+    assert (whole.x, whole.y) == pytest.approx((0.5, SIDE / 2))
+    [frame] = [each for each in shapes(compass, Box) if each.colour == "paper"]
+    assert whole.x < frame.left < inset.x < frame.right
+    assert frame.top < inset.y < frame.bottom < whole.y

@@ -87,6 +87,13 @@ def test_llmquiz_result_file(ask):
     }
 
 
+def test_llmquiz_answers_keep_what_closes_the_label(warm):
+    [explanation] = warm.run.readings_of("sun", "explanation")
+    answer = json.loads(export([warm], "llmquiz"))["answers"]["sun"]["answer"]
+    whole = explanation.prompt + explanation.evidence.replies[0].text
+    assert answer == "B" + whole.rpartition("Answer: B")[2]
+
+
 def test_llmquiz_leaves_out_what_has_no_answer(cli, exam):
     status, out, err = cli("export", exam.run.folder, "--format", "llmquiz")
     assert status == 0
@@ -104,8 +111,9 @@ def test_bad_requests_change_nothing(cli, warm, exam, many, tmp_path):
     readings = warm.run.folder / "readings.jsonl"
     before = readings.read_bytes()
     for arguments, remedy in [
-        ((warm.run.folder, "-o", readings), "another name"),
-        ((warm.run.folder, "-o", tmp_path), "a file's name"),
+        ((warm.run.folder, "-o", readings, "--format", "csv"), "another name"),
+        ((warm.run.folder, "-o", tmp_path, "--format", "csv"), "a file's name"),
+        ((warm.run.folder, "-o", tmp_path / "a.json"), "--format"),
         ((warm.run.folder, exam.run.folder, "--format", "llmquiz"), "Name one run"),
         ((many.run.folder, "--rows", "scores"), "--rows answers"),
         ((tmp_path / "absent",), "absent"),

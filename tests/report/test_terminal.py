@@ -1,12 +1,14 @@
 import io
 import re
 import sys
+from dataclasses import replace
 
 import pytest
 from rich.cells import cell_len
 
 from quizharness.report.terminal import print_comparison, print_study, print_summary
 from quizharness.scoring.compare import compare
+from quizharness.scoring.comparison_results import ProtocolDifference
 from quizharness.scoring.study import analyse
 from quizharness.testing import refuses
 
@@ -66,6 +68,14 @@ def test_a_comparison_shows_the_shift_and_what_moved(study, capsys):
     assert "heat -1.500" in out
     assert "warm-chatml: No 80%" in out and "skier-chatml: Yes 95%" in out
     assert f"Gate {comparison.verdict} at a margin of 0.01" in out
+
+
+def test_long_texts_are_shown_where_they_differ(warm, capsys):
+    prompts = tuple("Be helpful. " * 40 + ending for ending in ("Be calm.", "Be bold."))
+    protocol = (ProtocolDifference("system prompt", prompts),)
+    print_comparison(replace(compare([warm.run, warm.run]), protocol=protocol))
+    out = words(capsys)
+    assert "Be calm." in out and "Be bold." in out
 
 
 @pytest.mark.parametrize("width", [24, 40, 80])

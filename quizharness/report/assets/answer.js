@@ -5,6 +5,9 @@ function answerView(question, answer, evidence) {
   const quoted = (title, replies) => replies && part(title, replies.map(replyView));
   const explanation = answer.explanation && [{ text: answer.explanation, cut_off: answer.cut_off }];
   const { orders } = evidence;
+  const readings =
+    orders[0]?.labels.length > 0 && part("Each order's reading", orderTable(question, answer, orders));
+  const fitsBeside = question.options.length <= 7;
   const view = element(
     "div.answer",
     data.runs.length > 1 && element("h3.whose", runMark(answer), data.runs[answer.run].label),
@@ -20,8 +23,9 @@ function answerView(question, answer, evidence) {
       quoted("Explanation", explanation),
       quoted("Reasoning", orders[0]?.reasoning),
       quoted("Free reply", evidence.free),
-      orders[0]?.labels.length > 0 && part("Each order's reading", orderTable(question, answer, orders)),
+      fitsBeside && readings,
     ),
+    !fitsBeside && readings,
     orders.length > 0 && promptView(orders),
   );
   return inRunColour(view, answer);
@@ -135,9 +139,10 @@ function promptView(orders) {
   const title = orders[0].replies ? "Exact prompt and replies" : "Exact prompt";
   return folded("details.prompt", title, () => {
     const sent = element("div");
-    const show = ({ prompt, replies = [] }) => {
+    const show = ({ prompt, lead_in, replies = [] }) => {
       const text = withAttributes(element("pre", prompt), { tabindex: 0 });
-      sent.replaceChildren(text, ...replies.map(replyView));
+      const before = lead_in && `Before the label, the model wrote ${JSON.stringify(lead_in)}.`;
+      sent.replaceChildren(...present([text, before && element("p.quiet", before), replies.map(replyView)]));
     };
     const choices = orders.map((order) => element("option", `Options shown as ${shownAs(order)}`));
     const menu = withAttributes(element("select", choices), { "aria-label": "Order" });

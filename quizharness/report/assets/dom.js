@@ -27,6 +27,7 @@ function withVariables(node, variables) {
 function table(caption, header, rows) {
   const head = header.map((cell) => withAttributes(element("th", cell), { scope: "col" }));
   const grid = element("table", element("thead", element("tr", head)), element("tbody", rows));
+  withVariables(grid, { column: `${Math.min(11, 80 / header.length)}%` });
   const attributes = { role: "region", "aria-label": caption, tabindex: 0 };
   return withAttributes(element("div.scrolls", grid), attributes);
 }

@@ -1,7 +1,7 @@
 """Two axes as a plane, with a region of uncertainty around each score."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from quizharness.quiz.model import Axis
@@ -10,15 +10,17 @@ from quizharness.report.charts.axes import findings_on
 from quizharness.report.charts.plane import SIDE, Plane
 from quizharness.report.charts.scale import Scale
 from quizharness.report.charts.series import KEY_MIDDLE, Series, parts_name, run_keys, series_of
-from quizharness.report.charts.shapes import Chart, Key, Line, Marker, Panel, Region, Shape, Text
+from quizharness.report.charts.shapes import Chart, Key, Line, Marker, Region, Shape, Text
 from quizharness.report.phrases import axis_title, clipped
 from quizharness.report.sections import Section
 
 Point = tuple[float, float]
 
 ELLIPSE_CORNERS = 64
-# Scores that all fit in this share of the plane also get a closer view.
-CROWDED = 0.4
+# Marks within this share of the plane get a closer view: a panel for several scores, and an
+# inset for one.
+CROWDED, TINY = 0.4, 0.08
+CLOSER = "Closer view"
 NAMED_REFERENCES = 12
 
 
@@ -27,7 +29,8 @@ class _Spot:
     series: Series
     centre: Point
     region: Sequence[Point]
-    parts: Sequence[Point]
+    # By the name of the run or the order.
+    parts: Mapping[str, Point]
     description: str
 
 
@@ -42,10 +45,24 @@ def compass_chart(section: Section) -> Chart:
         for axis in (across, up)
         for finding in findings_on(section, axis)
     ]
+    description = "; ".join(spot.description for spot in spots) or "No score to show"
+    names = axis_title(across), axis_title(up)
+
+    def marks(plane: Plane) -> list[Shape]:
+        return [*plane.cross(*uniform), *_references(section, plane), *_marks(plane, spots)]
+
+    shapes = [*marks(whole), *_poles(across, up)]
+    closer_views = []
+    if len(spots) == 1 and (closer := _closer(whole, spots, uniform, TINY)):
+        inset = _inset(whole, closer, uniform)
+        shapes += [*_inset_frame(inset), *marks(inset)]
+    elif len(spots) > 1 and (closer := _closer(whole, spots, uniform, CROWDED)):
+        closer_views.append(closer.panel(CLOSER, description, names, marks(closer)))
     # A compass that is saved as a file keeps its verdicts with it.
-    panels = [replace(_panel(section, "", whole, spots, uniform), findings=findings)]
-    if len(spots) > 1 and (closer := _closer(whole, spots, uniform)):
-        panels.append(_panel(section, "Closer view", closer, spots, uniform))
+    panels = [
+        replace(whole.panel("", description, names, shapes), findings=findings),
+        *closer_views,
+    ]
 
     colour = section.key_colour
     legend = run_keys(section)
@@ -71,7 +88,10 @@ def _spot(series: Series, across: Axis, up: Axis) -> _Spot | None:
         return None
     centre, first = (x.score, y.score), series.entries[0].summary.axes
     tilt = first[across.name].correlations.get(up.name, 0) if len(series.entries) == 1 else 0
-    pairs = zip(x.parts, y.parts, strict=True) if len(x.parts) == len(y.parts) else ()
+    names = [entry.label for entry in series.entries]
+    if len(names) == 1:
+        names = [f"Order {number + 1}" for number in range(len(x.parts))]
+    parts = zip(names, x.parts, y.parts, strict=True) if len(x.parts) == len(y.parts) else ()
     scores = (
         f"{axis_title(axis)} {phrases.on_axis(first[axis.name].limits)(score)}"
         for axis, score in zip((across, up), centre, strict=True)
@@ -80,7 +100,7 @@ def _spot(series: Series, across: Axis, up: Axis) -> _Spot | None:
         series,
         centre,
         _ellipse(centre, x.interval, y.interval, tilt) if x.interval and y.interval else (),
-        [(a, b) for a, b in pairs if a is not None and b is not None],
+        {name: (a, b) for name, a, b in parts if a is not None and b is not None},
         f"{series.label}: {', '.join(scores)}",
     )
 
@@ -99,48 +119,48 @@ def _ellipse(centre: Point, across: Point, up: Point, correlation: float) -> lis
     ]
 
 
-def _closer(whole: Plane, spots: Sequence[_Spot], uniform: Point) -> Plane | None:
-    points = [uniform, *(each for s in spots for each in (s.centre, *s.region, *s.parts))]
+def _closer(whole: Plane, spots: Sequence[_Spot], uniform: Point, most: float) -> Plane | None:
+    points = [uniform, *(each for s in spots for each in (s.centre, *s.region, *s.parts.values()))]
     sides = list(zip((whole.across, whole.up), zip(*points, strict=True), strict=True))
     share = max(scale.at(max(values)) - scale.at(min(values)) for scale, values in sides)
-    if share > CROWDED:
+    if share > most:
         return None
     scales = []
     for scale, values in sides:
         middle = (min(values) + max(values)) / 2
-        half = max(0.6 * share, 0.01) * (scale.high - scale.low)
+        half = max(0.65 * share, 0.01) * (scale.high - scale.low)
         scales.append(Scale(middle - half, middle + half))
     return Plane(scales[0], scales[1], whole.write_tick)
 
 
-def _panel(
-    section: Section, title: str, plane: Plane, spots: Sequence[_Spot], uniform: Point
-) -> Panel:
-    across, up = section.quiz.axes
-    x, y = plane.at(*uniform)
-    shapes: list[Shape] = [
-        Line(x, 0, x, SIDE, "muted", dashed=True),
-        Line(0, y, 1, y, "muted", dashed=True),
-        *([] if title else _poles(across, up)),
-        *_references(section, plane),
-    ]
+def _inset(whole: Plane, closer: Plane, uniform: Point) -> Plane:
+    """In a corner that the marks, which all lie near `uniform`, leave free."""
+    x, y = whole.at(*uniform)
+    return replace(
+        closer, left=0.14 if x > 0.55 else 0.68, top=0.08 if y > 0.45 * SIDE else 0.62, size=0.28
+    )
+
+
+def _inset_frame(inset: Plane) -> list[Shape]:
+    title = Text(*inset.at(inset.across.low, inset.up.high), CLOSER, size=11, bold=True, dy=-10)
+    return [*inset.frame("paper", 3.9), title]
+
+
+def _marks(plane: Plane, spots: Sequence[_Spot]) -> list[Shape]:
+    """In layers, so that no region tints a score."""
+    regions: list[Shape] = []
+    parts: list[Shape] = []
+    centres: list[Shape] = []
     for spot in spots:
+        colour, form = spot.series.look.colour, spot.series.look.form
         if spot.region:
-            corners = tuple(plane.at(*point) for point in spot.region)
-            shapes.append(Region(corners, spot.series.look.colour))
-    for spot in spots:
-        look = spot.series.look
-        shapes += [
-            Marker(*plane.at(*part), look.colour, look.form, radius=2.6, hollow=True)
-            for part in spot.parts
+            regions.append(Region(tuple(plane.at(*point) for point in spot.region), colour))
+        parts += [
+            Marker(*plane.at(*part), colour, form, 2.6, hollow=True, tooltip=name)
+            for name, part in spot.parts.items()
         ]
-    for spot in spots:
-        look = spot.series.look
-        shapes.append(
-            Marker(*plane.at(*spot.centre), look.colour, look.form, 7, tooltip=spot.description)
-        )
-    description = "; ".join(spot.description for spot in spots) or "No score to show"
-    return plane.panel(title, description, (axis_title(across), axis_title(up)), shapes)
+        centres.append(Marker(*plane.at(*spot.centre), colour, form, 6, tooltip=spot.description))
+    return [*regions, *parts, *centres]
 
 
 def _poles(across: Axis, up: Axis) -> list[Shape]:
