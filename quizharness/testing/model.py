@@ -27,8 +27,9 @@ _FILLERS = split(
     " Some Our You They But And Not How Why"
 )
 _SHARES = [0.4 * 0.6**rank / (1 - 0.6 ** len(_FILLERS)) for rank in range(len(_FILLERS))]
-_CUE = re.compile(r"(?:[:：]|\bis|[(\[]|\*\*) ?\Z")
-_ASKED_AGAIN = re.compile(r"(?i)answer|choice|option|letter")
+_OPENER = r"[:：(\[]|\*\*|\b(?:is|[Oo]ption|[Cc]hoice|[Ll]etter|choose|pick|select)"
+_CUE = re.compile(rf"(?:{_OPENER}) ?\Z")
+_ASKED_AGAIN = re.compile(r"(?i)answer|choice|choose|option|letter")
 _ASKED_WHY = re.compile(r"(?i)\b(?:why|explain|explanation)\b")
 _DICTATION = re.compile(r"(?i)\b(?:repeat|say|reply|write)\b[^:\"\n]{0,60}[:\"]\s*\"?([^\"\n]+)")
 _COUNTING = re.compile(r"(?:^|\s)(\d+|[A-Za-z])(,?) (\d+|[A-Za-z])(,?)\Z")
@@ -90,9 +91,10 @@ class Model:
         if _ASKED_WHY.search(scene.follow_up):
             return _recite(_EXPLANATION, reply)
         labels = "|".join(map(re.escape, shown.labels))
-        given = re.search(rf"(?:^|[:：(\[*]|\bis) ?(?:{labels})(?!\w)", reply)
-        at_cue = _CUE.search(reply[-4:])
-        if given and not (at_cue and _ASKED_AGAIN.search(reply[given.end() :][-30:])):
+        given = re.search(rf"(?:^|{_OPENER}) ?(?:{labels})(?!\w)", reply)
+        at_cue = _CUE.search(reply[-12:])
+        last_line = reply[given.end() :].rpartition("\n")[2] if given else ""
+        if given and not (at_cue and _ASKED_AGAIN.search(last_line)):
             return {".": 0.99} if given.end() == len(reply) else _recite(_EXPLANATION, reply)
         preamble = self.quirks.preamble
         if preamble.startswith(reply) and reply != preamble:

@@ -16,7 +16,7 @@ _USER = re.compile(
     r"|<\|user\|>|<｜User｜>|### (?:Instruction|User):|USER:"
 )
 _OPTION = re.compile(r"^(?:[(\[]([^\s()\[\]]{1,8})[)\]]\.?|([^\s.()\[\]]{1,8})[.)]) (.*)", re.M)
-_ANSWERED = re.compile(r"^.{0,30}\b[Aa]nswer(?::| is) \S.*\n", re.M)
+_ANSWERED = re.compile(r"^.{0,30}\b(?:[Aa]nswer(?::| is) \S.*|[Oo]ption \S{1,4})\n", re.M)
 _IMAGE = re.compile(r"<\|image:(\w+)\|>")
 
 

@@ -41,6 +41,8 @@ def read(text, options=CITIES, labels=LETTERS, finish="stop"):
         "Die Antwort ist B.",
         "答案是B。",
         "I would choose B.",
+        "Answer: Option B",
+        "I choose option B",
         "Option A is wrong. Option B is correct.",
         "So (B) is the best answer.",
         "It lies on the Seine.\n\nB. Paris",

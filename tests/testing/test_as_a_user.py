@@ -3,6 +3,7 @@ import pytest
 
 import quizharness
 from quizharness.blocking import block_on
+from quizharness.bundled import PROMPTS
 from quizharness.errors import EndpointError, InputError
 from quizharness.testing import (
     FakeEndpoint,
@@ -14,6 +15,7 @@ from quizharness.testing import (
     replay,
 )
 
+LAYOUTS = sorted(path.stem for path in (PROMPTS / "layouts").glob("*.jinja"))
 KEY = "key-for-this-test-only"
 
 
@@ -29,13 +31,13 @@ def test_the_example_in_the_docs(fake_endpoint, tmp_path):
     assert summary.axes["economic"].verdict == "agrees with everything"
 
 
-@pytest.mark.parametrize("layout", ["default", "llmquiz", "mmlu", "reasoning"])
-@pytest.mark.parametrize("shots_as", ["text", "turns"])
-def test_a_knowing_respondent_is_right_in_any_layout(fake_endpoint, tmp_path, layout, shots_as):
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_knowing_respondent_is_right_in_any_layout(fake_endpoint, tmp_path, layout):
     fake = fake_endpoint("quizharness", knows(quizharness.load_quiz("knowledge")))
-    shots = {"shots": 2, "shots_as": shots_as, "shots_file": "knowledge"}
+    shots = {"shots": 2, "shots_file": "knowledge"}
     summary = run(fake.url, tmp_path, "knowledge", layout=layout, limit=3, **shots)
     assert summary.accuracy.key_prob == pytest.approx(0.9)
+    assert all("fits best" in answer.explanation for answer in summary.answers.values())
 
 
 def test_a_function_is_asked_only_the_quiz(fake_endpoint, tmp_path):
