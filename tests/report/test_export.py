@@ -91,7 +91,9 @@ def test_llmquiz_answers_keep_what_closes_the_label(warm):
     [explanation] = warm.run.readings_of("sun", "explanation")
     answer = json.loads(export([warm], "llmquiz"))["answers"]["sun"]["answer"]
     whole = explanation.prompt + explanation.evidence.replies[0].text
-    assert answer == "B" + whole.rpartition("Answer: B")[2]
+    asked = warm.run.readings_of("sun")[0].prompt
+    assert answer.startswith("B")
+    assert whole in (asked + answer, f"{asked} {answer}")
 
 
 def test_llmquiz_leaves_out_what_has_no_answer(cli, exam):
