@@ -27,6 +27,9 @@ from quizharness.prompts.prompter import Prompter
 from quizharness.quiz.model import Quiz
 from quizharness.readings import Logprobs, Reading, Replies, Reply
 from quizharness.report.page import build_report
+from quizharness.runs.folder import READINGS, REPORT, save_record
+from quizharness.runs.keys import key_for
+from quizharness.runs.ledger import Ledger
 from quizharness.runs.record import Record, Run
 from quizharness.scoring.answers import pool
 from quizharness.scoring.summary import summarise
@@ -69,12 +72,23 @@ def random_run(quiz: Quiz, shots: int, chance: random.Random) -> Run:
                 Reading(key, question.id, "answer", evidence, order, prompt.labels, text)
             )
         reply = Reply(" ".join(chance.choices(words, k=EXPLANATION_WORDS)))
+        key = key_for("explanation", answers[0].key, settings)
         choice = pool(question, answers, settings).choice
-        explanation = Reading("", question.id, "explanation", Replies((reply,)), choice=choice)
+        explanation = Reading(key, question.id, "explanation", Replies((reply,)), choice=choice)
         readings[question.id] = [*answers, explanation]
         plan[question.id] = tuple(each.key for each in answers)
     record = Record("random", "logprobs", settings, endpoint, prompter.wording, quiz, plan)
     return Run(Path("random"), record, readings)
+
+
+def time_command(run: Run, folder: Path) -> float:
+    save_record(folder, run.record)
+    ledger = Ledger(folder / READINGS)
+    for readings in run.readings.values():
+        ledger.add(readings)
+    start = perf_counter()
+    subprocess.check_output([sys.executable, "-m", "quizharness", "report", folder])
+    return perf_counter() - start
 
 
 def time_browser(file: Path, last: str) -> dict[str, float]:
@@ -121,9 +135,8 @@ def main() -> None:
     html = build_report([(run, summary)]).encode()
     times["build"] = perf_counter() - start
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "report.html")
-        file.write_bytes(html)
-        times |= time_browser(file, quiz.questions[-1].id)
+        times["`quizharness report`, from the folder"] = time_command(run, Path(folder))
+        times |= time_browser(Path(folder, REPORT), quiz.questions[-1].id)
 
     prompts = sum(len(each.prompt.encode()) for own in run.readings.values() for each in own)
     print(f"{summary.questions:,} questions, with {prompts / 1e6:.1f} MB of prompts")
