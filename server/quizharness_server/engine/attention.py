@@ -30,7 +30,7 @@ class KeyValuePool:
 
     def write(self, call: int, slots: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
         if call == len(self.layers):
-            # Left empty, so that on a CPU only the slots in use take memory. Padding needs a margin.
+            # Left empty, so that on a CPU only the slots in use take memory.
             size = self.capacity + KEY_MULTIPLE
             self.layers.append(
                 (key.new_empty(size, *key.shape[1:]), value.new_empty(size, *value.shape[1:]))

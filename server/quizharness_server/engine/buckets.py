@@ -1,4 +1,4 @@
-"""Group a step's branches by size, and pad each group to a rectangle. Nothing here imports torch."""
+"""Group a step's branches by size, each padded to a rectangle. Nothing here imports torch."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

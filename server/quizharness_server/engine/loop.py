@@ -15,7 +15,7 @@ from quizharness_server.jobs import EngineStats, GenerateJob, JobError, ScoreJob
 logger = logging.getLogger(__name__)
 
 # After this many good steps a halved budget doubles, since the pressure may have passed.
-RECOVERY_STEPS = 64
+RECOVERY_STEPS = 16
 
 Mailbox = asyncio.Queue[tuple[int, Outcome]]
 
@@ -28,6 +28,7 @@ class Lane:
     full_budget: int
     halvings: int = 0
     good_steps: int = 0
+    suspects: Sequence[Task] = ()
     queue: FairQueue = field(default_factory=FairQueue)
 
     def step(self) -> None:
@@ -37,18 +38,21 @@ class Lane:
             self._back_off(failure)
             served = ()
         self.queue.end_turn(served)
-        self.good_steps += 1
-        if self.halvings and self.good_steps % RECOVERY_STEPS == 0:
-            self.halvings -= 1
+        # Growing again while a suspect is left could bring the same failure back for ever.
+        self.suspects = [task for task in self.suspects if not task.done]
+        if self.halvings and not self.suspects:
+            self.good_steps += 1
+            if self.good_steps % RECOVERY_STEPS == 0:
+                self.halvings -= 1
 
     def _back_off(self, failure: StepError) -> None:
         """Halve until the step fits in memory, or until the job at fault stands alone."""
-        self.good_steps = 0
+        self.good_steps, self.suspects = 0, list(failure.tasks)
         reason = str(failure.__cause__).partition("\n")[0] or type(failure.__cause__).__name__
         if failure.divisible:
             logger.warning("A step of %d tokens failed (%s); halving.", failure.tokens, reason)
             self.halvings += 1
-            while self.full_budget >> self.halvings > failure.tokens // 2:
+            while self.full_budget >> self.halvings > max(1, failure.tokens // 2):
                 self.halvings += 1
             return
         logger.error("A job failed.", exc_info=failure.__cause__)

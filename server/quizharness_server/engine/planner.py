@@ -67,7 +67,10 @@ class Planner:
             elif self._is_running(task.request):
                 crowded.add(id(task.request))
             else:
-                # Admitting others ahead of it could keep it waiting for ever.
+                # Admitting others ahead of it could keep it waiting for ever. Those that hold
+                # the room it needs must go on, though.
+                for holder in [held for held in self._paths if held not in plan.tasks]:
+                    self._add(plan, holder, budget)
                 break
         return plan
 

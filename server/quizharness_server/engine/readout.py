@@ -1,6 +1,5 @@
 """Turn the logits of one step into results, with a few tensor calls for the whole batch."""
 
-import math
 from collections.abc import Sequence
 from itertools import islice
 
@@ -8,7 +7,7 @@ import torch
 
 from quizharness_server.engine.sampling import is_plain_greedy, sample
 from quizharness_server.engine.tasks import Task
-from quizharness_server.jobs import GenerateJob, JobError, Position, ScoreJob, Scores
+from quizharness_server.jobs import GenerateJob, Position, ScoreJob, Scores
 
 # A task, and the row of logits for its `next_read`. A task's reads come in order of position.
 Read = tuple[Task, int]
@@ -20,15 +19,12 @@ def read_out(logits: torch.Tensor, reads: Sequence[Read], eos_ids: frozenset[int
     if not reads:
         return
     logits = logits.float()
-    best_ids, best_logits = _best(logits)
-    wanted = _wanted_ids(logits, reads, best_ids, best_logits)
+    wanted = _wanted_ids(logits, reads, _best_ids(logits))
     logprobs, tops = _look_up(logits, reads, wanted)
     for (task, row), ids, values, top in zip(reads, wanted, logprobs, tops, strict=True):
         if task.done:
             continue
-        if not math.isfinite(best_logits[row]):
-            task.finish(JobError("The model's output is not a number; try --dtype float32."))
-        elif isinstance(task.job, GenerateJob):
+        if isinstance(task.job, GenerateJob):
             position = None if task.job.top is None else Position(ids[0], values[0], top)
             task.append(ids[0], position, eos_ids)
         elif task.next_read == len(task.token_ids) - 1:
@@ -40,15 +36,17 @@ def read_out(logits: torch.Tensor, reads: Sequence[Read], eos_ids: frozenset[int
                 task.finish(Scores(task.positions))
 
 
-def _best(logits: torch.Tensor) -> tuple[list[int], list[float]]:
-    """Each row's largest entry, which is NaN if any entry is."""
+def _best_ids(logits: torch.Tensor) -> list[int]:
     # NumPy's argmax is vectorised on a CPU, and torch's is not.
     ids = torch.from_numpy(logits.numpy().argmax(-1)) if logits.is_cpu else logits.argmax(-1)
-    return ids.tolist(), logits.gather(1, ids[:, None])[:, 0].tolist()
+    # A NaN counts as the largest entry. It fails the whole step, since it may be in the cache too.
+    if not logits.gather(1, ids[:, None]).isfinite().all():
+        raise ArithmeticError("its output is not a number; try --dtype float32")
+    return ids.tolist()
 
 
 def _wanted_ids(
-    logits: torch.Tensor, reads: Sequence[Read], best_ids: list[int], best_logits: list[float]
+    logits: torch.Tensor, reads: Sequence[Read], best_ids: list[int]
 ) -> list[Sequence[int]]:
     wanted: list[Sequence[int]] = []
     positions: dict[Task, int] = {}
@@ -57,7 +55,7 @@ def _wanted_ids(
         if isinstance(job, ScoreJob):
             target = positions[task] = positions.get(task, task.next_read) + 1
             wanted.append(task.token_ids[target : target + 1] or job.next_ids or ())
-        elif is_plain_greedy(job.sampling) or not math.isfinite(best_logits[row]):
+        elif is_plain_greedy(job.sampling):
             wanted.append([best_ids[row]])
         else:
             wanted.append([sample(logits[row], job.sampling, task.generated_ids, task.random)])

@@ -44,7 +44,9 @@ class TreeRunner:
             read_out(self.forward(plan), plan.reads, self._eos_ids)
         except Exception as error:
             self.planner.forget()
-            divisible = len(plan.rows) > 1
+            # CPU and MPS allocators raise a plain RuntimeError.
+            lacks_memory = isinstance(error, MemoryError) or "memory" in str(error).lower()
+            divisible = len(plan.tasks) > 1 or (lacks_memory and len(plan.rows) > 1)
             raise StepError(plan.tasks, len(plan.rows), divisible) from error
         self.computed_tokens += len(plan.rows)
         return plan.tasks
