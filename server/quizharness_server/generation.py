@@ -56,6 +56,10 @@ def _choice_seed(seed: int | None, number: int) -> int | None:
     return int.from_bytes(hashlib.sha256(f"{seed} {number}".encode()).digest()[:7])
 
 
+def _without_top(position: Position) -> Position:
+    return Position(position.token_id, position.logprob)
+
+
 class Generation:
     """Choice `n * i + j` is the j-th for the i-th prompt. `top` of None skips logprobs."""
 
@@ -160,7 +164,9 @@ class Generation:
         if self._top is not None:
             ids = self._prompts[index // self._body.n].token_ids
             lengths = [len(text) for text in self._call.service.vocabulary.pieces(ids)]
-            positions = (None, *(replace(at, top=at.top[: self._top]) for at in scores.positions))
+            # Reading off a token takes one alternative, which `logprobs: 0` did not ask for.
+            scored = scores.positions if self._top else map(_without_top, scores.positions)
+            positions = (None, *scored)
             # Counted from the end, since a BOS or a SentencePiece space is not in the text.
             offset = len(piece.text) - sum(lengths)
             for token_id, position, length in zip(ids, positions, lengths, strict=True):

@@ -63,6 +63,15 @@ def test_echo_gives_what_lm_eval_slices(server):
         assert values[-1] == best[-1]
 
 
+def test_echo_with_no_alternatives_lists_only_the_tokens_themselves(server):
+    body = {"prompt": [7, 8, 9], "max_tokens": 1, "temperature": 0, "logprobs": 0, "echo": True}
+    [choice] = server.ask(COMPLETIONS, **body)["choices"]
+    logprobs = choice["logprobs"]
+    assert [token for top in logprobs["top_logprobs"][1:] for token in top] == logprobs["tokens"][
+        1:
+    ]
+
+
 def test_echo_offsets_point_into_the_text(either):
     [choice] = either.ask(COMPLETIONS, prompt="one é two", max_tokens=0, echo=True, logprobs=0)[
         "choices"
