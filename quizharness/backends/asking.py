@@ -16,8 +16,10 @@ from quizharness.readings import Failure, Logprobs, Replies, Reply, Usage
 log = logging.getLogger("quizharness")
 
 # Enough for "The correct answer is: **(B" and a word after it.
-LEAD_IN_TOKENS = 12
-THINKING_TOKENS = 8192
+LEAD_IN_TOKENS = 16
+_THINKING_TOKENS = 8192
+# Where a server may cut the prompt to make that room.
+_CAUTIOUS_THINKING_TOKENS = 2048
 
 
 class Asker:
@@ -29,24 +31,28 @@ class Asker:
         route = self.route
         may_think = route.kind == "chat" and not prompts[0].opening
         allowed = may_think and route.thinks
-        output = await (self._think(prompts[0], ask) if allowed else route.generate(prompts, ask))
+        output = await (self._think(prompts[0], ask) if allowed else self._whole(prompts, ask))
         if may_think and not allowed and any(each.starved for each in output.generations):
             again = await self._think(prompts[0], ask)
             route.thinks = any(each.thought or each.text for each in again.generations)
             output = replace(again, usage=again.usage + Usage(0, output.usage.completion_tokens))
+        return output
+
+    async def _whole(self, prompts: Sequence[Prompt], ask: Ask) -> Output:
+        output = await self.route.generate(prompts, ask)
         if self._guard:
-            await self._guard.check(prompts, output.usage.prompt_tokens)
+            await self._guard.check(prompts, output.usage.prompt_tokens, ask.max_tokens)
         return output
 
     async def _think(self, prompt: Prompt, ask: Ask) -> Output:
         """Ask with room to think, or with as much of it as the context leaves."""
-        room = THINKING_TOKENS
+        room = _CAUTIOUS_THINKING_TOKENS if self.route.server.may_cut else _THINKING_TOKENS
         if context := self.route.server.facts.context_length:
             room = max(0, min(room, context - size(prompt) // 2 - ask.max_tokens))
         while True:
             try:
                 roomy = replace(ask, max_tokens=ask.max_tokens + room)
-                return await self.route.generate([prompt], roomy)
+                return await self._whole([prompt], roomy)
             except Refused as refusal:
                 if room < 512 or not (isinstance(refusal, TooLong) or "_tokens" in str(refusal)):
                     raise

@@ -48,6 +48,8 @@ class Endpoint:
     prefill: bool = False
     logprobs: Literal["exact", "top-k"] | None = None
     top_k: int | None = None
+    # Whether its values are seen to change with the temperature, which is then kept at 1.
+    post_sampling: bool = False
     likelihoods: bool = False
     # None where the server does not say.
     vision: bool | None = None
@@ -106,5 +108,5 @@ class Backend(Protocol):
     async def on_chat_route(self) -> "Backend | None":
         """The same model through its chat route, for when no template is known for the raw one.
 
-        None if the raw route was forced, or chat is absent or would lose the probabilities.
+        None if the raw route was forced, or there is no chat route.
         """

@@ -18,6 +18,8 @@ from quizharness.prompts.prompt import Continuations, Message, Prompt
 from quizharness.readings import Likelihoods
 
 _MOST_STOPS = 4
+# OpenAI's error for a reasoning model that is stopped before it has answered.
+_THOUGHTS_CUT = "output limit was reached"
 _IMAGE_MARK = re.compile(r"(<image \d+>)")
 
 
@@ -62,10 +64,14 @@ class CompatibleRoute(Route):
             return output
 
         async def send(fields: Fields) -> Output:
-            request = {**body, **fields}
-            return await self.transport.post(
-                self.path, request, parse, cost(prompts, ask), tries_for(prompts)
-            )
+            try:
+                return await self.transport.post(
+                    self.path, {**body, **fields}, parse, cost(prompts, ask), tries_for(prompts)
+                )
+            except Refused as refusal:
+                if _THOUGHTS_CUT not in str(refusal):
+                    raise
+                return Output((Generation("", "length", thought=True),) * len(prompts))
 
         return await self.negotiator.send(options, send)
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from quizharness.backends.faults import Doubtful, Refused
+from quizharness.backends.faults import Denied, Doubtful, Refused, Transient
 from quizharness.backends.labels import spelled
 from quizharness.backends.meter import CHARACTERS_PER_TOKEN
 from quizharness.backends.shapes import SENTINEL, usage_of
@@ -95,6 +95,8 @@ async def find(server: "Dialect") -> Echo | None:
             likelihood = _sum(echoed.values[1:])
         except Refused:
             continue
+        except (Transient, Denied):
+            return None
         letters = "".join("".join(map(spelled, echoed.tokens)).split())
         if letters.endswith(_SAMPLE.replace(" ", "")) and likelihood < 0:
             return echo

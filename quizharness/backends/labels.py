@@ -24,7 +24,9 @@ THINK_START, THINK_END = "<think>", "</think>"
 # Values arrive rounded, so what they leave over is not known any better than this.
 _LEAST_LEFT_OVER = 1e-6
 _MOST_TOTAL = 1.05
+_MOST_LOST = 0.01
 _TOP_KEPT = 5
+COLLIDED = "The server spells different tokens alike, and reports only one of them."
 
 
 def spellings(label: str) -> tuple[str, str]:
@@ -50,6 +52,8 @@ def fault_in(step: Step) -> str | None:
         return "The reply holds no logprobs."
     if step.top[0][1] > math.log(_MOST_TOTAL) or total(step.top) > _MOST_TOTAL:
         return "The server's logprobs add up to more than 1, so they are not probabilities."
+    if step.collided and total(step.top) < 1 - _MOST_LOST:
+        return COLLIDED
     return None
 
 
@@ -84,6 +88,10 @@ def leads_in(step: Step, prompt: Prompt) -> bool:
 
 def is_lead_in(text: str) -> bool:
     return bool(_LEAD_IN.fullmatch(text))
+
+
+def begins_lead_in(text: str) -> bool:
+    return is_lead_in(text) or is_lead_in(f"{text} answer")
 
 
 def label_place(steps: Sequence[Step], prompt: Prompt) -> int | None:

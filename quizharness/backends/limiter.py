@@ -4,9 +4,13 @@ import asyncio
 import heapq
 import itertools
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 # One 429 may be chance. Several with no success between them are a limit that holds for everyone.
 _THROTTLES_BEFORE_PAUSE = 4
+_held_ticket: ContextVar[int | None] = ContextVar("ticket", default=None)
 
 
 class Limiter:
@@ -15,7 +19,7 @@ class Limiter:
         self.limit = float(most)
         self._out = 0
         self._tickets = itertools.count()
-        self._waiting: list[tuple[int, asyncio.Future[None]]] = []
+        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
         self._halved_at = 0.0
         self._throttles = 0
         self._pause: asyncio.TimerHandle | None = None
@@ -24,12 +28,22 @@ class Limiter:
         self.most, self.limit = most, float(most)
 
     def ticket(self) -> int:
-        """A place in the queue. A retry keeps it, and so stays near the prompts it resembles."""
-        return next(self._tickets)
+        """A place in the queue."""
+        held = _held_ticket.get()
+        return next(self._tickets) if held is None else held
+
+    @contextmanager
+    def one_place(self) -> Iterator[None]:
+        """Requests made within share a place, so a follow-up does not wait behind new prompts."""
+        token = _held_ticket.set(self.ticket())
+        try:
+            yield
+        finally:
+            _held_ticket.reset(token)
 
     async def enter(self, ticket: int) -> None:
         turn = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (ticket, turn))
+        heapq.heappush(self._waiting, (ticket, next(self._tickets), turn))
         self._admit()
         try:
             await turn
@@ -61,7 +75,7 @@ class Limiter:
 
     def _admit(self) -> None:
         while self._waiting and self._out < int(self.limit) and not self._pause:
-            _, turn = heapq.heappop(self._waiting)
+            *_, turn = heapq.heappop(self._waiting)
             if not turn.cancelled():
                 self._out += 1
                 turn.set_result(None)

@@ -1,6 +1,8 @@
 """Trying a server's routes with a few short prompts, to see what each really does."""
 
 import logging
+import math
+import re
 import struct
 import zlib
 from collections.abc import Sequence
@@ -11,7 +13,7 @@ from quizharness.backends.asking import LEAD_IN_TOKENS, Asker
 from quizharness.backends.cuts import CutGuard, plain
 from quizharness.backends.faults import Denied, Fault, Refused, Transient
 from quizharness.backends.options import Negotiator
-from quizharness.backends.route import Ask, Route
+from quizharness.backends.route import Ask, LogitsRoute, Route
 from quizharness.backends.shapes import Output, Step
 from quizharness.errors import EndpointError
 from quizharness.prompts.prompt import Message, Prompt
@@ -58,6 +60,7 @@ class Findings:
     guard: CutGuard | None = None
     # A raw route that applies a chat template after all.
     templated: bool = False
+    post_sampling: bool = False
     likelihoods: bool = False
 
     @property
@@ -125,6 +128,11 @@ def _read(route: Route) -> Ask:
     return Ask(1 if route.kind == "raw" else LEAD_IN_TOKENS, logprobs=bool(route.server.depths))
 
 
+def _glance(route: Route) -> Ask:
+    """For when only the prompt matters. Some services refuse a very low token limit."""
+    return Ask(LEAD_IN_TOKENS if route.server.hosts else 1)
+
+
 async def _first_look(route: Route) -> Findings:
     first = await _first_answer(route)
     route.server.learn(first)
@@ -137,8 +145,10 @@ async def _first_look(route: Route) -> Findings:
             findings.step = _sound_step(again)[0]
     else:
         findings.why_no_logprobs = route.negotiator.refusals.get("logprobs", "")
+    if findings.step and not route.thinks:
+        await _try_greedy(findings, findings.step)
     route.logprobs = bool(findings.step)
-    if route.server.may_cut and first.usage.prompt_tokens and findings.step:
+    if findings.step:
         await _try_counts(findings)
     return findings
 
@@ -149,10 +159,10 @@ async def _first_answer(route: Route) -> Output:
     (generation,) = output.generations
     if route.kind == "raw":
         return output
-    if not generation.thought and generation.finish == "length" and len(generation.text) > 30:
+    if generation.finish == "length" and not generation.thought and _rambles(generation.text):
         # Where the template opens the think block, only its end shows what this text is.
-        longer = replace(ask, max_tokens=_UNMARKED_THOUGHT_TOKENS)
-        generation = (await route.generate([prompt], longer)).generations[0]
+        ask = replace(ask, max_tokens=_UNMARKED_THOUGHT_TOKENS)
+        generation = (await route.generate([prompt], ask)).generations[0]
     if not (generation.thought or generation.starved):
         return output
     if not route.thinking_off:
@@ -161,6 +171,12 @@ async def _first_answer(route: Route) -> Output:
     output = await Asker(route).generate([prompt], ask)
     route.thinks = route.thinks or output.generations[0].thought
     return output
+
+
+def _rambles(text: str) -> bool:
+    letter = re.search(r"\b[A-D]\b", text)
+    answers = letter is not None and labels.is_lead_in(text[: letter.start()])
+    return len(text.split()) > 5 and not answers
 
 
 def _sound_step(output: Output) -> tuple[Step | None, str]:
@@ -177,22 +193,30 @@ def _sound_step(output: Output) -> tuple[Step | None, str]:
 async def _try_counts(findings: Findings) -> None:
     """See whether the server really counts prompt tokens. Those counts show what it read."""
     route, counted = findings.route, findings.first.usage.prompt_tokens
-    letter = (await route.generate([plain("a")], Ask(1))).usage.prompt_tokens
+    # A logits route counts nothing, but the route that writes for it may.
+    if not route.server.may_cut or not (counted or isinstance(route, LogitsRoute)):
+        return
+    try:
+        counted = counted or (await route.generate([OPENED], Ask(1))).usage.prompt_tokens
+        letter = (await route.generate([plain("a")], Ask(1))).usage.prompt_tokens
+    except (Refused, Denied):
+        return
+    except Transient as fault:
+        log.warning("The server fails when asked to write: %s", fault)
+        return
     if letter >= counted:
         return
     findings.guard = CutGuard(route, counted)
     if route.kind == "raw":
-        findings.templated = letter >= _TEMPLATED_TOKENS
+        findings.templated = letter >= _TEMPLATED_TOKENS and not isinstance(route, LogitsRoute)
         if route.server.adds_bos is None:
             route.server.adds_bos = letter > 1
 
 
 async def _closer_look(findings: Findings) -> None:
     route = findings.route
-    if route.server.may_cut and findings.first.usage.prompt_tokens and not findings.step:
+    if not findings.step:
         await _try_counts(findings)
-    if findings.step and not route.thinks:
-        route.reads_greedily = await _greedy_is_neutral(route, findings.step)
     if route.kind == "raw":
         route.batch_size = await _array_size(findings)
         findings.likelihoods = bool(findings.step) and await route.can_score()
@@ -201,22 +225,25 @@ async def _closer_look(findings: Findings) -> None:
         route.system_role = await _keeps_system_prompt(findings)
 
 
-async def _greedy_is_neutral(route: Route, step: Step) -> bool:
-    if route.server.greedy_is_neutral:
-        return True
+async def _try_greedy(findings: Findings, step: Step) -> None:
+    """Where temperature 0 leaves the values alone, it makes any lead-in the same every time."""
+    route = findings.route
+    route.reads_greedily = route.server.greedy_is_neutral
+    if route.reads_greedily:
+        return
     try:
         output = await route.generate([_question(route)], Ask(1, greedy=True, logprobs=True))
     except Refused:
-        return False
-    greedy, _ = _sound_step(output)
-    again = dict(reversed(greedy.top if greedy else ()))
-    shared = [
-        (v, again[token]) for token, v in dict(reversed(step.top[:5])).items() if token in again
-    ]
-    # No temperature changes values that are all alike, so those show nothing.
-    if len(shared) < 2 or max(shared)[0] - min(shared)[0] < 0.3:
-        return False
-    return all(abs(one - other) < 0.05 + 0.05 * abs(one) for one, other in shared)
+        return
+    for greedy in output.generations[0].steps[:1]:
+        if step.collided or greedy.collided:
+            findings.step, findings.why_no_logprobs = None, labels.COLLIDED
+        before, after = dict(reversed(step.top[:3])), dict(reversed(greedy.top))
+        # No temperature changes values that are all alike, so those show nothing.
+        if step.top[0][1] - step.top[:3][-1][1] > 0.3:
+            shift = max(abs(v - after.get(t, -math.inf)) / (1 - v) for t, v in before.items())
+            route.reads_greedily = shift < 0.05
+            findings.post_sampling = shift > route.server.jitter
 
 
 async def _array_size(findings: Findings) -> int:
@@ -261,11 +288,12 @@ async def _continues_opening(findings: Findings) -> bool:
 async def _keeps_system_prompt(findings: Findings) -> bool:
     route, counted = findings.route, findings.first.usage.prompt_tokens
     try:
-        output = await route.generate([Prompt((_SYSTEM, *_MESSAGES))], Ask(LEAD_IN_TOKENS))
+        output = await route.generate([Prompt((_SYSTEM, *_MESSAGES))], _glance(route))
     except Fault:
         return False
-    counts = findings.guard is not None or not route.server.may_cut
-    return not (counts and counted) or output.usage.prompt_tokens >= counted + _SYSTEM_TOKENS
+    recounted = output.usage.prompt_tokens
+    counts = (findings.guard or not route.server.may_cut) and counted and recounted
+    return not counts or recounted >= counted + _SYSTEM_TOKENS
 
 
 async def refuses_images(findings: Findings) -> str | None:
@@ -273,7 +301,7 @@ async def refuses_images(findings: Findings) -> str | None:
     route, counted = findings.route, findings.first.usage.prompt_tokens
     shown = Prompt((Message("user", _QUESTION, (Image(1, "", "image/png", _grey_png(64)),)),))
     try:
-        output = await route.generate([shown], Ask(LEAD_IN_TOKENS))
+        output = await route.generate([shown], _glance(route))
     except Refused as refusal:
         return str(refusal)
     except Fault as fault:

@@ -52,9 +52,8 @@ async def _list_models(transport: Transport, model: str | None) -> list[Json]:
 
 
 async def _by_signs(transport: Transport, listed: Sequence[Json]) -> type[Dialect]:
-    owners = {str(entry.get("owned_by")) for entry in listed}
     for kind in DIALECTS.values():
-        if kind.owner in owners:
+        if listed and all(map(kind.lists, listed)):
             return kind
     signed = [(kind, *kind.sign) for kind in DIALECTS.values() if kind.sign]
     pages = await all_of(Dialect(transport).look_up(path) for _, path, _ in signed)

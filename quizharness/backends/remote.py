@@ -1,9 +1,8 @@
 """The backend: a probed route, with each prompt's failure kept to itself."""
 
-import asyncio
 import logging
-import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
@@ -11,12 +10,11 @@ from typing import TypeVar
 from quizharness.backends import probe
 from quizharness.backends.asking import Asker
 from quizharness.backends.base import Endpoint, Token
-from quizharness.backends.cuts import plain
-from quizharness.backends.faults import Fault, Refused, TooLong, Transient
+from quizharness.backends.faults import Fault, Refused, TooLong
 from quizharness.backends.labels import spelled
-from quizharness.backends.route import Ask, Route
+from quizharness.backends.route import Ask, Route, cost, scoring_cost
 from quizharness.blocking import all_of
-from quizharness.errors import BudgetSpent, EndpointError
+from quizharness.errors import EndpointError
 from quizharness.prompts.prompt import Continuations, Prompt
 from quizharness.readings import Failure, Likelihoods, Logprobs, Replies, Usage
 
@@ -26,8 +24,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CANARY_TOKENS = 5
-# A server that answered anything this lately is up.
-_ALIVE_SECONDS = 2.0
 
 
 class RemoteBackend:
@@ -38,8 +34,6 @@ class RemoteBackend:
         self._asker = Asker(findings.route, findings.guard)
         self._chat_routes = chat_routes
         self._chat: RemoteBackend | None = None
-        self._health = asyncio.Lock()
-        self._down: str | None = None
         self.endpoint = _endpoint(findings)
         # A budget is checked between requests, so under one they are kept small.
         self.batch_size = self._route.batch_size if self._transport.meter.budget is None else 1
@@ -51,18 +45,20 @@ class RemoteBackend:
     async def read_labels(self, prompts: Sequence[Prompt]) -> list[Logprobs | Failure]:
         if not self._route.logprobs:
             raise EndpointError("This server gives no logprobs. Use --method sampling.")
-        return await self._in_batches(prompts, self._asker.read)
+        async with self._turn(cost(prompts, Ask(1))):
+            return await self._each(self._batches(prompts), self._asker.read)
 
     async def write(
         self, prompts: Sequence[Prompt], *, max_tokens: int, samples: int | None = None
     ) -> list[Replies | Failure]:
-        if samples is None:
-            return await self._in_batches(prompts, lambda some: self._asker.write(some, max_tokens))
+        async def write(some: Sequence[Prompt]) -> list[Replies]:
+            if samples is None:
+                return await self._asker.write(some, max_tokens)
+            return [await self._asker.sample(some[0], max_tokens, samples)]
 
-        async def sample(one: Sequence[Prompt]) -> list[Replies]:
-            return [await self._asker.sample(one[0], max_tokens, samples)]
-
-        return await self._each([[prompt] for prompt in prompts], sample)
+        batches = self._batches(prompts) if samples is None else _chunks(prompts, 1)
+        async with self._turn(cost(prompts, Ask(max_tokens)) * (samples or 1)):
+            return await self._each(batches, write)
 
     async def score_texts(self, items: Sequence[Continuations]) -> list[Likelihoods | Failure]:
         if not self.endpoint.likelihoods:
@@ -71,7 +67,8 @@ class RemoteBackend:
                 "server, vLLM or SGLang."
             )
         size = self.batch_size if self._server.scores_in_batches else 1
-        return await self._each(_chunks(items, size), self._route.score)
+        async with self._turn(scoring_cost(items)):
+            return await self._each(_chunks(items, size), self._route.score)
 
     async def tokenize(self, text: str, *, as_prompt: bool = True) -> list[Token] | None:
         sent = self._server.one_bos(text) if as_prompt else text
@@ -90,17 +87,24 @@ class RemoteBackend:
                 findings = await probe.best_of(self._chat_routes)
             except probe.NoRoute:
                 return None
-            if findings.step or not self._route.logprobs:
-                self._chat = RemoteBackend(findings)
+            if self._route.logprobs and not findings.step:
+                log.warning(
+                    "This server gives logprobs for raw prompts only. Name the model's family "
+                    "with --template to read them."
+                )
+            self._chat = RemoteBackend(findings)
         return self._chat
 
-    async def _in_batches(
-        self,
-        prompts: Sequence[Prompt],
-        send: Callable[[Sequence[Prompt]], Awaitable[Sequence[Result | Failure]]],
-    ) -> list[Result | Failure]:
+    @asynccontextmanager
+    async def _turn(self, estimate: int) -> AsyncIterator[None]:
+        with self._transport.limiter.one_place():
+            async with self._transport.meter.admit(estimate):
+                yield
+
+    def _batches(self, prompts: Sequence[Prompt]) -> list[Sequence[Prompt]]:
+        """An array has one set of stop strings."""
         alike = (list(some) for _, some in groupby(prompts, key=lambda prompt: prompt.stop))
-        return await self._each([b for some in alike for b in _chunks(some, self.batch_size)], send)
+        return [batch for some in alike for batch in _chunks(some, self.batch_size)]
 
     async def _each(
         self,
@@ -121,29 +125,9 @@ class RemoteBackend:
         try:
             return list(await send(batch))
         except Fault as fault:
-            if isinstance(fault, Transient):
-                await self._require_alive()
             if len(batch) == 1:
                 return [Failure(str(fault), too_long=isinstance(fault, TooLong))]
         return await self._each(_chunks(batch, (len(batch) + 1) // 2), send)
-
-    async def _require_alive(self) -> None:
-        """Tell a prompt that breaks the server from a server that is broken."""
-        async with self._health:
-            if not self._down and time.monotonic() - self._transport.answered_at > _ALIVE_SECONDS:
-                try:
-                    await self._route.generate(
-                        [plain("Hello")], Ask(1, logprobs=self._route.logprobs)
-                    )
-                except Transient as fault:
-                    self._down = str(fault)
-                except (Refused, BudgetSpent):
-                    pass
-        if self._down:
-            raise EndpointError(
-                f"{self._transport.address.base} fails every request: {self._down}\nLook at the "
-                "server's log, then run the same command again."
-            )
 
 
 def _chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
@@ -170,6 +154,7 @@ def _endpoint(findings: probe.Findings) -> Endpoint:
         endpoint,
         logprobs="exact" if route.exact else "top-k",
         top_k=None if route.exact else findings.depth,
+        post_sampling=findings.post_sampling,
         likelihoods=findings.likelihoods,
         canary={spelled(token): value for token, value in reversed(canary)},
         details=details,

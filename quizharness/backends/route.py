@@ -9,13 +9,16 @@ from quizharness.backends import labels
 from quizharness.backends.faults import Refused
 from quizharness.backends.meter import CHARACTERS_PER_TOKEN
 from quizharness.backends.options import Negotiator
+from quizharness.backends.retries import QUICK_TRIES, TRIES
 from quizharness.backends.shapes import Generation, Output, Step
-from quizharness.backends.transport import QUICK_TRIES, TRIES
+from quizharness.blocking import all_of
 from quizharness.prompts.prompt import Continuations, Prompt
-from quizharness.readings import Likelihoods
+from quizharness.readings import Likelihoods, Usage
 
 if TYPE_CHECKING:
     from quizharness.backends.dialects.generic import Dialect
+
+_MOST_FOLLOWED = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,19 +78,32 @@ class LogitsRoute(Route):
         output = await self.peek(prompts)
         if ask.max_tokens == 1:
             return output
-        # Only a lead-in is worth following, a token at a time.
-        (prompt,), steps, usage = prompts, output.generations[0].steps, output.usage
-        text = labels.spelled(steps[0].token)
+        # Thoughts are too long to follow in this way.
+        most = min(ask.max_tokens, _MOST_FOLLOWED)
+        starts = zip(prompts, output.generations, strict=True)
+        followed = joined(await all_of(self._follow(*pair, most) for pair in starts))
+        return replace(followed, usage=output.usage + followed.usage)
+
+    async def _follow(self, prompt: Prompt, start: Generation, max_tokens: int) -> Output:
+        """Only a lead-in is worth going on with, a token at a time."""
+        steps, text, usage = start.steps, start.text, Usage()
         while (
-            len(steps) < ask.max_tokens
+            len(steps) < max_tokens
             and steps[-1].token
-            and labels.is_lead_in(text)
+            and labels.begins_lead_in(text)
             and labels.label_place(steps, prompt) is None
         ):
             further = await self.peek([continued(prompt, text)])
             steps, usage = steps + further.generations[0].steps, usage + further.usage
-            text += labels.spelled(steps[-1].token)
+            text += further.generations[0].text
         return Output((Generation(text, "length", steps),), usage)
+
+
+def joined(outputs: Sequence[Output]) -> Output:
+    return Output(
+        tuple(generation for output in outputs for generation in output.generations),
+        sum((output.usage for output in outputs), Usage()),
+    )
 
 
 def peeked(step: Step) -> Generation:
@@ -110,6 +126,15 @@ def size(prompt: Prompt) -> int:
 def cost(prompts: Sequence[Prompt], ask: Ask) -> int:
     written = ask.max_tokens * ask.samples * len(prompts)
     return sum(map(size, prompts)) // CHARACTERS_PER_TOKEN + written
+
+
+def scoring_cost(items: Sequence[Continuations]) -> int:
+    return sum(
+        (len(item.context) + sum(map(len, item.texts)))
+        // (CHARACTERS_PER_TOKEN if isinstance(item.context, str) else 1)
+        + 1
+        for item in items
+    )
 
 
 def tries_for(batch: Sequence[object]) -> int:

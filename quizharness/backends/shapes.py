@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from quizharness.backends.faults import Doubtful, Transient
@@ -29,6 +29,8 @@ class Step:
     top: tuple[Entry, ...]
     # Listed with a value that only means "too small to say".
     vanishing: tuple[str, ...] = ()
+    # Two tokens of one spelling were seen to share a key in a dict, so others may have, unseen.
+    collided: bool = False
 
     def listed(self) -> set[str]:
         return {token.strip() for token in (*self.vanishing, *(token for token, _ in self.top))}
@@ -157,5 +159,6 @@ def _step(token: str, value: float | None, top: Any) -> Step:
     # likely token of the same spelling.
     unlisted = all(value > listed + 1e-3 for text, listed in step.top if text == token)
     if unlisted and total(step.top) + math.exp(value) <= 1 + _ROUNDING:
-        return make_step(token, [*entries, (token, value)])
+        collided = isinstance(top, dict) and token in top
+        return replace(make_step(token, [*entries, (token, value)]), collided=collided)
     return step

@@ -2,18 +2,19 @@
 
 import asyncio
 import json
-import random
+import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from quizharness.backends.address import Address
 from quizharness.backends.faults import (
     Doubtful,
+    Fault,
     Throttled,
     TimedOut,
     Transient,
@@ -22,23 +23,17 @@ from quizharness.backends.faults import (
 )
 from quizharness.backends.limiter import Limiter
 from quizharness.backends.meter import Meter
+from quizharness.backends.retries import LONGEST_RETRY_AFTER, TRIES, retry
 from quizharness.backends.shapes import usage_of
 from quizharness.errors import EndpointError, InputError
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
-# When 3 requests in 10 fail, 12 tries lose one request in two million.
-TRIES = 12
-QUICK_TRIES = 4
-FIRST_WAIT = 0.1
-LONGEST_WAIT = 2.0
-# Rate limits count by the minute, so their waits must add up to more than one.
-LONGEST_THROTTLED_WAIT = 60.0
-LONGEST_RETRY_AFTER = 120.0
 CONNECT_TIMEOUT = 4.0
-UNREACHABLE_SECONDS = 2.0
 LOOKUP_TIMEOUT = 10.0
+# So many faults with no success between them raise the question whether the server works at all.
+_SUSPICIOUS_STREAK = 8
 
 
 class Transport:
@@ -49,8 +44,16 @@ class Transport:
         # How long the server may answer nothing at all; None waits for ever.
         self.timeout: float | None = timeout
         self.answered_at = 0.0
-        self._proven: set[str] = set()
-        self._tls = httpx.create_ssl_context()
+        # For each path that has worked, the first request that did.
+        self._proven: dict[str, Callable[[], Awaitable[object]]] = {}
+        self._streak = 0
+        self._health = asyncio.Lock()
+        self._broken = ""
+        # Loading the authorities takes longer than a whole probe of a local server.
+        secure = address.base.startswith("https")
+        self._tls = (
+            httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        )
         # One client, holding one connection, for each request that is out: a shared pool spends
         # time on every pair of connections whenever a request starts or ends.
         self._idle: list[httpx.AsyncClient] = []
@@ -71,14 +74,12 @@ class Transport:
     async def _request(
         self, path: str, content: bytes | None, parse: Callable[[Any], T], cost: int, tries: int
     ) -> T:
-        retrying = AsyncRetrying(
-            retry=retry_if_exception_type((Transient, Doubtful)),
-            stop=_Patience(tries),
-            wait=_wait,
-            reraise=True,
-        )
+        turn = partial(self._take_turn, self.limiter.ticket(), path, content, parse, cost)
+        return await self._persist(tries, turn)
+
+    async def _persist(self, tries: int, attempt: Callable[[], Awaitable[T]]) -> T:
         try:
-            return await retrying(self._attempt, self.limiter.ticket(), path, content, parse, cost)
+            return await retry(tries, attempt)
         except Unreachable as fault:
             raise EndpointError(
                 f"Cannot reach {self.address.base}: {fault}\nCheck that the server is running and "
@@ -90,27 +91,52 @@ class Transport:
                 "again later, perhaps with a lower --concurrency."
             ) from None
 
-    async def _attempt(
+    async def _take_turn(
         self, ticket: int, path: str, content: bytes | None, parse: Callable[[Any], T], cost: int
     ) -> T:
         await self.limiter.enter(ticket)
         sent_at = time.monotonic()
         try:
-            async with self.meter.reserve(cost):
-                response = await self._send(path, content)
-                body = decode(response, self.address, path in self._proven)
-                if cost:
-                    self.meter.charge(usage_of(body), cost)
-            result = self._parse(path, body, parse)
-            self._proven.add(path)
-            self.answered_at = time.monotonic()
-            self.limiter.succeeded()
-            return result
+            if self._streak >= _SUSPICIOUS_STREAK and path in self._proven:
+                await self._require_health(path)
+            result = await self._attempt(path, content, parse, cost)
         except Throttled as fault:
             self.limiter.throttled(sent_at, min(fault.retry_after, LONGEST_RETRY_AFTER))
             raise
+        except (Transient, Doubtful) as fault:
+            if path in self._proven:
+                self._streak += _SUSPICIOUS_STREAK if isinstance(fault, TimedOut) else 1
+            raise
         finally:
             self.limiter.leave()
+        self.limiter.succeeded()
+        return result
+
+    async def _attempt(
+        self, path: str, content: bytes | None, parse: Callable[[Any], T], cost: int
+    ) -> T:
+        body = decode(await self._send(path, content), self.address, path in self._proven)
+        if cost:
+            self.meter.charge(usage_of(body), cost)
+        result = self._parse(path, body, parse)
+        if path not in self._proven:
+            self._proven[path] = partial(self._attempt, path, content, parse, cost)
+        self.answered_at, self._streak = time.monotonic(), 0
+        return result
+
+    async def _require_health(self, path: str) -> None:
+        """Tell prompts that break a server from a broken server: repeat what once worked."""
+        async with self._health:
+            if self._streak >= _SUSPICIOUS_STREAK and not self._broken:
+                try:
+                    await self._persist(TRIES, self._proven[path])
+                except Fault as fault:
+                    self._broken = (
+                        f"{self.address.base} now fails every request: {fault}\nLook at the "
+                        "server's log, then run the same command again."
+                    )
+        if self._broken:
+            raise EndpointError(self._broken)
 
     def _parse(self, path: str, body: Any, parse: Callable[[Any], T]) -> T:
         try:
@@ -185,41 +211,3 @@ class _Watch:
     def stop(self) -> None:
         if self._timer:
             self._timer.cancel()
-
-
-class _Patience:
-    """Says when to stop trying. Each kind of fault has its own allowance."""
-
-    def __init__(self, tries: int) -> None:
-        self._left = {Throttled: TRIES, Unreachable: TRIES, TimedOut: 2, Doubtful: QUICK_TRIES}
-        self._others = tries
-        self._reached_at: float | None = None
-
-    def __call__(self, state: RetryCallState) -> bool:
-        fault = _fault(state)
-        if isinstance(fault, Transient) and fault.retry_after > LONGEST_RETRY_AFTER:
-            return True
-        if not isinstance(fault, Unreachable):
-            self._reached_at = None
-        elif self._reached_at is None:
-            self._reached_at = time.monotonic()
-        elif time.monotonic() - self._reached_at > UNREACHABLE_SECONDS:
-            return True
-        for kind in self._left:
-            if isinstance(fault, kind):
-                self._left[kind] -= 1
-                return not self._left[kind]
-        self._others -= 1
-        return not self._others
-
-
-def _fault(state: RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
-
-
-def _wait(state: RetryCallState) -> float:
-    fault = _fault(state)
-    if isinstance(fault, Transient) and fault.retry_after:
-        return fault.retry_after + random.uniform(0, FIRST_WAIT)
-    longest = LONGEST_THROTTLED_WAIT if isinstance(fault, Throttled) else LONGEST_WAIT
-    return min(longest, FIRST_WAIT * 2.0 ** (state.attempt_number - 1)) * random.uniform(0.5, 1)

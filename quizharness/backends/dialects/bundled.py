@@ -7,7 +7,16 @@ from quizharness.backends.base import Token
 from quizharness.backends.compatible import Chat, Completions, wire_messages
 from quizharness.backends.dialects.generic import Dialect, fields, texts
 from quizharness.backends.labels import no_single_token, spellings
-from quizharness.backends.route import Ask, LogitsRoute, Route, cost, peeked, tries_for
+from quizharness.backends.route import (
+    Ask,
+    LogitsRoute,
+    Route,
+    cost,
+    joined,
+    peeked,
+    scoring_cost,
+    tries_for,
+)
 from quizharness.backends.shapes import Output, make_step, usage_of
 from quizharness.backends.transport import Json
 from quizharness.blocking import all_of
@@ -132,8 +141,9 @@ class Raw(_Logits):
             ]
 
         body = {"items": [{"context": i.context, "continuations": i.texts} for i in items]}
-        estimate = sum(len(item.context) + sum(map(len, item.texts)) for item in items)
-        return await self.transport.post("likelihoods", body, parse, estimate, tries_for(items))
+        return await self.transport.post(
+            "likelihoods", body, parse, scoring_cost(items), tries_for(items)
+        )
 
 
 class Messages(_Logits):
@@ -148,8 +158,4 @@ class Messages(_Logits):
 
     async def write(self, prompts: Sequence[Prompt], ask: Ask) -> Output:
         self._chat.system_role = self.system_role
-        outputs = await all_of(self._chat.generate([prompt], ask) for prompt in prompts)
-        return Output(
-            tuple(generation for output in outputs for generation in output.generations),
-            sum((output.usage for output in outputs), Usage()),
-        )
+        return joined(await all_of(self._chat.generate([prompt], ask) for prompt in prompts))

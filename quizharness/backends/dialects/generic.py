@@ -79,6 +79,11 @@ class Dialect:
         self.has_tokenizer = False
         self.vocabulary = Vocabulary(partial(self.tokenize, special=False))
 
+    @classmethod
+    def lists(cls, entry: Json) -> bool:
+        """Whether this entry of /v1/models is written in its way."""
+        return cls.owner is not None and entry.get("owned_by") == cls.owner
+
     @staticmethod
     def confirms(page: Json) -> bool:
         """A closer look at the page that has `sign`."""

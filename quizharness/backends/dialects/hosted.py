@@ -54,6 +54,10 @@ class OpenRouter(Hosted):
     prefill_fields = fields()
     most_samples = 1
 
+    @classmethod
+    def lists(cls, entry: Json) -> bool:
+        return "top_provider" in entry
+
     async def inspect(self, listed: Sequence[Json], wanted: str | None) -> None:
         await super().inspect(listed, wanted)
         # By default it draws a provider at random, that provider drops the fields that it lacks,
@@ -89,6 +93,7 @@ class DeepSeek(Hosted):
     name = "deepseek"
     title = "DeepSeek"
     hosts = ("api.deepseek.com",)
+    owner = "deepseek"
     thinking_off = fields(thinking={"type": "disabled"})
     prefill_marks = fields(prefix=True)
     most_samples = 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from quizharness.backends.compatible import Chat, turns, without_thoughts
 from quizharness.backends.dialects.generic import Dialect, fields, table, text, texts
@@ -61,7 +61,7 @@ class Ollama(Dialect):
 
 
 class _Generate(Route):
-    kind = "raw"
+    kind: Literal["raw", "chat"] = "raw"
 
     async def text(self, prompt: Prompt) -> str:
         return self.server.raw_text(prompt)

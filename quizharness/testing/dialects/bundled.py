@@ -13,7 +13,8 @@ from quizharness.testing.tokens import EOS, split
 def _encode(host: Host, prompt: str | list[int] | Json, special: bool = True) -> list[str]:
     """This server never doubles a BOS that the text already has."""
     if isinstance(prompt, dict):
-        return split(standard.chat_prompt(host, prompt))
+        prefill = prompt["messages"][-1]["role"] == "assistant"
+        return split(host.render(prompt["messages"], prefill=prefill, thinking=False))
     opened = isinstance(prompt, str) and prompt.startswith(host.quirks.bos)
     return host.encode(prompt, special=special and not opened)
 

@@ -65,7 +65,7 @@ AZURE = Dialect(
 )
 OPENROUTER = Dialect(
     Quirks(top_k_cap=20, ignored=("n",), reasoning="reasoning"),
-    _routes("openrouter", _openrouter_chat),
+    {MODELS: standard.models("openrouter", top_provider=lambda host: {}), CHAT: _openrouter_chat},
     numbered_error,
     base="/api/v1",
     prefixes="/api/v1",

@@ -30,6 +30,14 @@ def _completion(host: Host, body: Json) -> Json | list[Json]:
     return replies if len(replies) > 1 else replies[0]
 
 
+def _completions(host: Host, body: Json) -> Json:
+    """Of an array, `usage` counts only the first prompt."""
+    reply = standard.completions(host, body)
+    first = host.encode(standard.prompts_of(host, body["prompt"])[0])
+    reply["usage"]["prompt_tokens"] = min(len(first), reply["usage"]["prompt_tokens"])
+    return reply
+
+
 def _props(host: Host, body: Json) -> Json:
     return {
         "default_generation_settings": {"n_ctx": host.quirks.context_length},
@@ -59,6 +67,8 @@ def _apply_template(host: Host, body: Json) -> Json:
 
 
 def _error(error: Rejected) -> tuple[int, Any]:
+    if error.message.startswith("image input"):
+        return 500, {"error": {"code": 500, "message": error.message, "type": "server_error"}}
     if error.code != "context_length_exceeded":
         return numbered_error(error)
     message = "the request exceeds the available context size, try increasing it"
@@ -72,6 +82,7 @@ LLAMA_SERVER = Dialect(
         floor=-3.4028234663852886e38,
         prefill="automatic",
         repeats_prefill=True,
+        max_n=4,
         defaults={"temperature": 0.8, "top_k": 40, "top_p": 0.95, "min_p": 0.05},
         thinking_switches=("chat_template_kwargs", "reasoning_effort"),
         reasoning="reasoning_content",
@@ -82,7 +93,7 @@ LLAMA_SERVER = Dialect(
             "llamacpp",
             meta=lambda host: {"n_vocab": 50_000, "n_ctx_train": host.quirks.context_length},
         ),
-        COMPLETIONS: standard.completions,
+        COMPLETIONS: _completions,
         CHAT: standard.chat,
         "POST /completion": _completion,
         "POST /tokenize": _tokenize,

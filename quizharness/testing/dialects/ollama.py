@@ -6,6 +6,7 @@ from quizharness.testing.dialects import standard
 from quizharness.testing.dialects.standard import CHAT, COMPLETIONS, MODELS, Dialect
 from quizharness.testing.host import Host, Json, Rejected
 from quizharness.testing.quirks import Quirks
+from quizharness.testing.tokens import EOS
 
 
 def _templated(host: Host, body: Json) -> str:
@@ -35,13 +36,24 @@ def _generate(host: Host, body: Json) -> Json:
         "prompt_eval_count": len(fitted),
         "eval_count": len(written.steps),
     }
-    if body.get("logprobs") and host.quirks.chat_logprobs == "content":
-        reply["logprobs"] = standard.entries(host, written.steps, depth)
+    # The token that ends the text gets no entry.
+    steps = [step for step in written.steps if step.token != EOS]
+    if steps and body.get("logprobs") and host.quirks.chat_logprobs == "content":
+        reply["logprobs"] = standard.entries(host, steps, depth)
     return reply
+
+
+def _render(host: Host, body: Json) -> Json:
+    if not body.get("_debug_render_only"):
+        raise Rejected("The fake's /api/chat only renders prompts.")
+    markup = standard.chat_prompt(host, body)
+    markup = markup.removeprefix(host.quirks.bos) if host.quirks.adds_bos else markup
+    return {"model": host.name, "done": False, "_debug_info": {"rendered_template": markup}}
 
 
 def _show(host: Host, body: Json) -> Json:
     abilities = {"completion": True, "vision": host.quirks.vision, "thinking": host.quirks.thinks}
+    control = [host.quirks.bos or "<|im_start|>", EOS] if body.get("verbose") else None
     return {
         # A Go template, not Jinja.
         "template": "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n"
@@ -51,6 +63,10 @@ def _show(host: Host, body: Json) -> Json:
             "general.architecture": "llama",
             "llama.context_length": host.quirks.context_length,
             "tokenizer.ggml.add_bos_token": bool(host.quirks.bos and host.quirks.adds_bos),
+            "tokenizer.ggml.bos_token_id": 0,
+            "tokenizer.ggml.eos_token_id": 1,
+            "tokenizer.ggml.tokens": control,
+            "tokenizer.ggml.token_type": control and [3, 3],
         },
         "capabilities": [name for name, has in abilities.items() if has],
     }
@@ -76,6 +92,7 @@ OLLAMA = Dialect(
         COMPLETIONS: _completions,
         CHAT: standard.chat,
         "POST /api/generate": _generate,
+        "POST /api/chat": _render,
         "POST /api/show": _show,
         "GET /api/tags": _tags,
         "GET /api/version": lambda host, body: {"version": "0.24.0"},
