@@ -91,7 +91,9 @@ def with_stances(options: tuple[Option, ...]) -> tuple[Option, ...]:
     return tuple(replace(each, stance=s) for each, s in zip(options, stances, strict=True))
 
 
-def in_order(options: Sequence[Option]) -> bool:
-    """Whether the stances rise or fall from the first option to the last."""
+def in_order(options: Sequence[Option], shared: bool = False) -> bool:
+    """Whether the stances rise or fall throughout. A shared scale with none is taken to."""
     stances = [option.stance for option in options if option.stance is not None]
+    if shared and not stances:
+        return bool(options)
     return len(stances) > 1 and sorted(stances) in (stances, stances[::-1])

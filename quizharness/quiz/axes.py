@@ -11,7 +11,6 @@ from quizharness.quiz.values import (
     as_number,
     as_numbers,
     as_text,
-    as_texts,
     brief,
     is_blank,
 )
@@ -24,7 +23,7 @@ def read_axes(quiz: Section) -> tuple[Axis, ...]:
         return ()
     written = quiz.values["axes"]
     if isinstance(written, list) and all(isinstance(each, str) for each in written):
-        written = dict.fromkeys(as_texts(written))
+        written = dict.fromkeys(written)
     axes = []
     for name, value in quiz.child(written, "axes", None).values.items():
         axis = quiz.child({} if is_blank(value) else value, f"axis {brief(name)}", _AXIS_FIELDS)

@@ -229,7 +229,9 @@ def _without_option_field(fields: Fields, recipe: Recipe, texts: list[str]) -> F
     if recipe.scale:
         shared = Choices([option.text for option in recipe.scale.options])
         return Found(texts, [shared] * len(texts))
-    detect = "options" not in fields.roles and recipe.answer_as not in ("number", "boolean")
+    # A worked problem may have parts (a) and (b), which are no options.
+    worked = "####" in str(fields.column("answer")[0])
+    detect = not (worked or "options" in fields.roles or recipe.answer_as in ("number", "boolean"))
     if detect and 2 * sum(_labelled(text, whole=False) for text in sample) > len(sample):
         split = table.each(_from_question, texts, default=("", Choices()))
         shape = "The options were taken from the question's text."

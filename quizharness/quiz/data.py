@@ -40,6 +40,8 @@ class DataReader:
 
     recipe: Recipe
     reach: Reach | None = None
+    # The quiz file, which may lie in the folder that it points at.
+    pointer: Path | None = None
     readers: list[TableReader] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -57,7 +59,7 @@ class DataReader:
         return self.quiz(quiz_name(path.absolute()), str(real(path)), file_sha256(path))
 
     def folder(self, folder: Path) -> Quiz:
-        paths, self.notes = files_in(folder)
+        paths, self.notes = files_in(folder, self.pointer)
         self.files(folder, paths)
         sha256 = joint_sha256(f"{p.relative_to(folder).as_posix()} {file_sha256(p)}" for p in paths)
         return self.quiz(quiz_name(real(folder)), str(real(folder)), sha256)

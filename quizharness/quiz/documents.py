@@ -79,17 +79,22 @@ def read_json(path: Path) -> list[tuple[int, Any]]:
             raise InputError(f"{path}: line {line} {_TOO_DEEP}") from None
         values.append((line, value))
         check_rows(path, len(values))
-    level = [value for _, value in values if isinstance(value, list | dict)]
-    for _ in range(limits.NESTING):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if type(child) is not str and isinstance(child, list | dict)
-        ]
-    if level:
+    if _levels([value for _, value in values]) > limits.NESTING:
         raise InputError(f"{path}: {_TOO_DEEP}")
     return values
+
+
+def _levels(values: list[Any]) -> int:
+    levels = 0
+    parents: list[Any] = [values]
+    while parents := [
+        child
+        for parent in parents
+        for child in (parent.values() if isinstance(parent, dict) else parent)
+        if type(child) is not str and isinstance(child, list | dict)
+    ]:
+        levels += 1
+    return levels
 
 
 def check_rows(path: Path | str, rows: int) -> None:
@@ -104,6 +109,9 @@ def read_yaml(path: Path) -> list[tuple[int, Any]]:
         return _YamlBuilder(path, loader).documents()
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
+        # libyaml looks ahead, and may meet its own limit before ours is reached.
+        if "nesting depth" in str(error.problem):
+            raise InputError(f"{path}: {place} {_TOO_DEEP}") from None
         raise InputError(
             f"{path}: {place} is not YAML ({error.problem}). Indent with spaces, and put quotes "
             'around a text that holds ": " or starts with a symbol.'
@@ -118,9 +126,12 @@ class _YamlBuilder:
 
     path: Path
     loader: Any
-    anchors: dict[str, tuple[Any, int]] = field(default_factory=dict)
+    # With each value, its size and its levels of nesting.
+    anchors: dict[str, tuple[Any, int, int]] = field(default_factory=dict)
     size: int = 0
     aliased: int = 0
+    # The deepest level reached inside the value being built.
+    deepest: int = 0
 
     def documents(self) -> list[tuple[int, Any]]:
         found = []
@@ -132,10 +143,11 @@ class _YamlBuilder:
     def value(self, event: Any, depth: int) -> Any:
         kind = type(event)
         if kind is yaml.AliasEvent:
-            return self.alias(event)
+            return self.alias(event, depth)
         if event.tag and event.tag not in _YAML_TAGS:
             raise self.error(event, f"has the tag {brief(event.tag)}. Put the text in quotes.")
-        start = self.size
+        start, deepest_before = self.size, self.deepest
+        self.deepest = 0
         self.size += _NODE_BYTES
         if kind is yaml.ScalarEvent:
             value = event.value
@@ -145,13 +157,15 @@ class _YamlBuilder:
         elif depth > limits.NESTING:
             raise self.error(event, _TOO_DEEP)
         else:
-            value = []
+            value, self.deepest = [], depth
             while not isinstance(child := self.loader.get_event(), yaml.CollectionEndEvent):
                 value.append(self.value(child, depth + 1))
             if kind is yaml.MappingStartEvent:
                 value = self.mapping(event, list(zip(value[::2], value[1::2], strict=True)))
         if event.anchor:
-            self.anchors[event.anchor] = value, self.size - start
+            self.anchors[event.anchor] = value, self.size - start, max(self.deepest - depth + 1, 0)
+        if deepest_before > self.deepest:
+            self.deepest = deepest_before
         return value
 
     def mapping(self, event: Any, pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
@@ -167,10 +181,13 @@ class _YamlBuilder:
                 mapping.setdefault(key, value)
         return mapping
 
-    def alias(self, event: Any) -> Any:
+    def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
             raise self.error(event, f"uses *{event.anchor}, which no finished & anchor defines.")
-        value, size = self.anchors[event.anchor]
+        value, size, levels = self.anchors[event.anchor]
+        self.deepest = max(self.deepest, depth + levels - 1)
+        if self.deepest > limits.NESTING:
+            raise self.error(event, _TOO_DEEP)
         self.size += size
         self.aliased += size
         if self.aliased > limits.ALIAS_EXPANSION_BYTES:

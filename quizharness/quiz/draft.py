@@ -13,9 +13,10 @@ from quizharness.quiz.hub import Dataset
 from quizharness.quiz.llmquiz import is_llmquiz
 from quizharness.quiz.loading import locate
 from quizharness.quiz.model import Axis, Option
+from quizharness.quiz.optionless import NoOptions
 from quizharness.quiz.quizfile import is_quiz_file
 from quizharness.quiz.recipe import ANSWER_STYLES, Recipe
-from quizharness.quiz.rows import NoOptions, TableReader
+from quizharness.quiz.rows import TableReader
 from quizharness.quiz.scales import NAMED, scale_of
 from quizharness.quiz.values import listing
 from quizharness.terminal import printable

@@ -1,7 +1,7 @@
 """Few-shot examples: from a named file, or from the dev split beside the quiz."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -23,6 +23,9 @@ from quizharness.settings import Settings
 
 log = logging.getLogger("quizharness")
 
+# So many examples with one text, such as "Which is true?", are different questions.
+_STOCK_WORDING = 3
+
 
 def load_examples(quiz: Quiz, settings: Settings) -> Callable[[Question], tuple[Question, ...]]:
     """A question gets the first `shots` examples of its subject, so prompts share a prefix."""
@@ -37,15 +40,24 @@ def load_examples(quiz: Quiz, settings: Settings) -> Callable[[Question], tuple[
         raise InputError(f"{settings.shots_file or quiz.name}: no example has a right answer.")
     # By subject (None for any), and by whether there are options to choose from.
     shelves: dict[tuple[str | None, bool], list[tuple[object, Question]]] = defaultdict(list)
+    stems = Counter(map(_stem, usable))
+
+    def identity(question: Question) -> object:
+        """Another file may give it other options. Only a stock wording needs them to tell."""
+        stem = _stem(question)
+        if stems[stem] < _STOCK_WORDING:
+            return stem
+        return stem, frozenset(_loose(option.text) for option in question.options)
+
     for example in usable:
-        entry = _identity(example), example
+        entry = identity(example), example
         shelves[folded(example.subject), bool(example.options)].append(entry)
         shelves[None, bool(example.options)].append(entry)
 
     def examples_for(question: Question) -> tuple[Question, ...]:
-        kind, itself = bool(question.options), _identity(question)
+        kind, itself = bool(question.options), identity(question)
         shelf = shelves.get((folded(question.subject), kind)) or shelves.get((None, kind), [])
-        return tuple(islice((e for identity, e in shelf if identity != itself), settings.shots))
+        return tuple(islice((each for other, each in shelf if other != itself), settings.shots))
 
     subjects = {folded(example.subject) for example in usable}
     strangers = sorted({q.subject for q in quiz.questions if folded(q.subject) not in subjects})
@@ -56,16 +68,13 @@ def load_examples(quiz: Quiz, settings: Settings) -> Callable[[Question], tuple[
     return examples_for
 
 
-def _identity(question: Question) -> object:
-    """Ids and option order differ between files. The options matter where the text is generic."""
+def _loose(text: str) -> str:
+    return " ".join(text.casefold().split())
 
-    def loose(text: str) -> str:
-        return " ".join(text.casefold().split())
 
+def _stem(question: Question) -> object:
     images = tuple(image.sha256 for image in question.images)
-    right = frozenset(loose(question.options[key].text) for key in question.keys)
-    offered = frozenset(loose(option.text) for option in question.options)
-    return loose(question.context), loose(question.text), images, right or offered
+    return _loose(question.context), _loose(question.text), images
 
 
 def _pool(quiz: Quiz, shots_file: str | None) -> Sequence[Question]:

@@ -20,6 +20,7 @@ from quizharness.quiz.table import Table
 from quizharness.quiz.values import as_text, brief, is_blank, listing
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_ID = re.compile(r"([A-Za-z_-]*\d+|[0-9a-f-]{16,})?")
 _SEVERAL = ("options", "wrong", "images", "weights", "axis", "tags", "shares", "context")
 _SAMPLE = 200
 
@@ -101,12 +102,16 @@ def find_fields(table: Table, recipe: Recipe) -> Fields:
         _by_name(fields, role)
     _signs_named_key(fields)
     _by_name(fields, "answer")
+    axes = {plain(axis) for axis in recipe.axes}
+    by_axis = [n for n in _free(fields) if plain(n) in axes or WEIGHT_COLUMN.fullmatch(n)]
+    fields.assign("weights", by_axis)
     if "options" not in fields.roles and "wrong" not in fields:
         fields.assign("options", _option_columns(fields))
         _by_name(fields, "options")
     if "options" not in fields and "answer" in fields:
         fields.assign("wrong", _wrong_columns(fields))
-    _weights(fields, recipe)
+    if not by_axis:
+        _weights(fields, recipe)
     for role in ("context", "id", "solution", "subject", "tags", "shares", "kind"):
         _by_name(fields, role)
     if "shares" in fields:
@@ -183,28 +188,26 @@ def _wrong_columns(fields: Fields) -> list[str]:
 
 
 def _weights(fields: Fields, recipe: Recipe) -> None:
-    axes = {plain(axis) for axis in recipe.axes}
-    columns = [n for n in _free(fields) if plain(n) in axes or WEIGHT_COLUMN.fullmatch(n)]
-    fields.assign("weights", columns)
     # In a benchmark, `domain` is a subject and `weight` is how many points a question is worth.
     if "answer" in fields and not recipe.axes:
         return
     _by_name(fields, "weights", lambda values: bool(values) and not isinstance(values[0], list))
-    scored = recipe.axes or any(role in fields for role in ("weights", "sign", "reversed"))
-    if scored and not columns:
+    if recipe.axes or any(role in fields for role in ("weights", "sign", "reversed")):
         _by_name(fields, "axis")
 
 
 def _by_position(fields: Fields) -> None:
-    """The question, its options and the key. Columns before the question are no options."""
+    """The question, its options and the key. Ids or an empty column may come first."""
     free = _free(fields)
-    if "answer" not in fields.roles and free:
+    if "answer" not in fields.roles and len(free) > ("text" not in fields):
         fields.assign("answer", [free.pop()])
     for index, name in enumerate(free if "text" not in fields else ()):
         values = [str(each).strip() for each in fields.table.column(name)[:_SAMPLE]]
-        worded = any(" " in each or "?" in each or not each.isascii() for each in values)
-        if worded and 2 * len(set(values)) > len(values):
+        if all(map(_ID.fullmatch, values)):
+            continue
+        # A column of repeats could be a subject or a stock question, so that is left to the user.
+        if 2 * len(set(values)) > len(values):
             fields.assign("text", [name])
             free = free[index + 1 :]
-            break
+        break
     fields.assign("options", free)

@@ -61,10 +61,12 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 
 def table_from_values(path: Path, values: Values, recipe: Recipe) -> Table:
-    if len(values) > 1:
+    one_a_line = path.suffix.lower() in (".jsonl", ".ndjson") and isinstance(values[0][1], dict)
+    if len(values) > 1 or one_a_line:
         lines, records = zip(*values, strict=True)
         return table_of(str(path), records, lines, "line")
-    found, notes = values[0][1], []
+    found = values[0][1]
+    notes: list[str] = []
     if isinstance(found, dict):
         found, notes = _records_in(path, found, recipe.records)
     if not isinstance(found, list):
@@ -79,6 +81,9 @@ def _records_in(path: Path, document: dict[str, Any], wanted: str | None) -> tup
     """One record, a wrapper around a list of them, or records by id."""
     if isinstance(document, Repeated):
         raise InputError(f"{path}: {document.complaint()}")
+    settings = "questions" in document and document.keys() & {"axes", "scale", "multipliers"}
+    if wanted is None and (settings or isinstance(document.get("data"), str)):
+        raise InputError(f"{path}: is a quiz file with its own settings. Run it by itself.")
     lists = [name for name, value in document.items() if value and isinstance(value, list | dict)]
     usual = [name for name in lists if plain(name) in _RECORD_LISTS]
     if wanted is None and not usual:

@@ -36,6 +36,8 @@ def _filled(cells: list[str]) -> int:
 def named_header(lines: Sequence[Line], recipe: Recipe) -> int | None:
     """The first row that names the questions' column and has only narrower rows above it."""
     wanted = {plain(name) for name in recipe.fields.get("text") or ()} | {*NAMES["text"]}
+    # As likely an option in a row of logic as a column's name.
+    wanted.remove("q")
     widest = 0
     for index, (_, cells) in enumerate(lines[:LOOKAHEAD]):
         filled = _filled(cells)
@@ -54,7 +56,7 @@ def _is_headerless(lines: Sequence[Line], recipe: Recipe) -> bool:
     """MMLU's layout: every row, the first too, ends in its key."""
     top = lines[:LOOKAHEAD]
     first = top[0][1]
-    if named_header(top[:1], recipe) == 0 and len(plain(first[0])) < 16:
+    if named_header(top[:1], recipe) == 0 and len(first[0].split()) < 3:
         return False
     return _ends_in_key(first) and 2 * sum(_ends_in_key(cells) for _, cells in top) > len(top)
 
@@ -71,11 +73,15 @@ def table_from_cells(place: str, lines: list[Line], recipe: Recipe, unit: str) -
         header = []
         names = [f"column {n}" for n in range(1, usual_width(lines[start:])[0] + 1)]
     body = [line for line in lines[start + has_header :] if line[1] != header]
+    repeats = len(lines) - start - has_header - len(body)
+    total = body.pop() if body and _is_total(body[-1][1]) else None
     table = Table(place, [], [number for number, _ in body], unit, has_header=has_header)
     if start:
         table.notes.append(f"Skipped {start} title {unit}(s), from {brief(' '.join(lines[0][1]))}.")
-    if repeats := len(lines) - start - has_header - len(body):
+    if repeats:
         table.notes.append(f"Skipped {repeats} repeat(s) of the header.")
+    if total:
+        table.notes.append(f"Skipped the total in {unit} {total[0]}.")
     for index, (_, cells) in enumerate(body):
         if len(cells) > len(names) or (len(cells) < len(names) and not has_header):
             table.faults[index] = (
@@ -84,6 +90,11 @@ def table_from_cells(place: str, lines: list[Line], recipe: Recipe, unit: str) -
             )
         table.rows.append(dict(zip(names, cells, strict=False)))
     return table
+
+
+def _is_total(cells: list[str]) -> bool:
+    words = [plain(cell) for cell in cells if any(map(str.isalpha, cell))]
+    return words in (["total"], ["totals"], ["grandtotal"])
 
 
 def _find_start(place: str, lines: list[Line], recipe: Recipe) -> tuple[int, bool]:

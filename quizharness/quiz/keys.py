@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 from typing import Any
 
+from quizharness.errors import InputError
 from quizharness.quiz.choices import Choices
 from quizharness.quiz.packed import unprinted
 from quizharness.quiz.recipe import ANSWER_STYLES, Recipe
 from quizharness.quiz.table import Table
-from quizharness.quiz.values import BadValue, as_numeral, as_text, brief, flag_of, is_blank, listing
+from quizharness.quiz.values import brief, flag_of, is_blank, listing
 
 Keys = tuple[int, ...]
 
@@ -20,7 +21,6 @@ _LABEL = re.compile(
 _POSITION = re.compile(r"(?:(option|choice|answer)[ _]*)?(\d{1,2})(?:[.,]0+)?", re.IGNORECASE)
 _BETWEEN = re.compile(r"[,;|&]|\band\b|\bor\b")
 _LETTERS = {letter: index for index, letter in enumerate(ascii_uppercase)}
-_CALCULATOR_NOTE = re.compile(r"<<[^<>]*>>")
 
 
 def _by_letter(text: str, row: Choices) -> int | None:
@@ -53,11 +53,6 @@ def _by_position(first: int) -> Callable[[str, Choices], int | None]:
         return int(match[2]) - first if match else None
 
     return find
-
-
-def truth_of(value: Any) -> bool | None:
-    short = {"t": True, "y": True, "f": False, "n": False}
-    return short.get(str(value).strip().lower(), flag_of(value))
 
 
 def _by_truth(text: str, row: Choices) -> int | None:
@@ -125,9 +120,9 @@ def find_keys(
         fewest = min(found.count(None) for found in tried.values())
         readings = {style: each for style, each in tried.items() if each.count(None) == fewest}
     style = _choose(table, readings, any(row.labels for row in rows), recipe)
-    for index, found in zip(due, readings[style], strict=True):
-        keys[index] = found or ()
-        if found is None:
+    for index, read in zip(due, readings[style], strict=True):
+        keys[index] = read or ()
+        if read is None:
             table.faults[index] = (
                 f"the answer {brief(answers[index])} is none of its {len(rows[index].texts)} "
                 f"options ({listing(rows[index].texts, 4)}), read as {ANSWER_STYLES[style]}. "
@@ -149,18 +144,7 @@ def _choose(
     return first
 
 
-def undecided(table: Table, styles: Sequence[str]) -> Exception:
+def undecided(table: Table, styles: Sequence[str]) -> InputError:
     ways = " or ".join(ANSWER_STYLES[style] for style in styles)
     settings = " or ".join(f"`answer_as: {style}`" for style in styles)
     return table.error(f"each answer could be {ways}. Decide with {settings}.")
-
-
-def numeric_answer(value: Any, decimal: str | None) -> tuple[str, str]:
-    """The number, and the working before it where the answer ends in "#### number"."""
-    working, mark, result = as_text(value).rpartition("####")
-    result = result.strip().removeprefix("$").removesuffix("%")
-    try:
-        number = as_numeral(result, decimal or ("." if mark else None))
-    except BadValue as error:
-        raise BadValue(f"it has no options, and as its answer {error}") from None
-    return number, _CALCULATOR_NOTE.sub("", working).strip()

@@ -1,5 +1,9 @@
 """From whatever names a quiz to a Quiz."""
 
+import gc
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +21,8 @@ from quizharness.quiz.recipe import Recipe
 from quizharness.quiz.remarks import remarks_on
 from quizharness.quiz.sections import Section
 from quizharness.quiz.splits import quiz_name
+
+log = logging.getLogger("quizharness")
 
 _MOST_PROBLEMS = 200
 _SETTINGS_HINT = (
@@ -43,7 +49,9 @@ def locate(source: str | Path) -> Path | Dataset:
         return Dataset.parse(name)
     path = Path(source).expanduser()
     # A folder called `values` is as likely to hold that quiz's results.
-    if name in bundled_names():
+    if name in bundled_names() and not (isinstance(source, Path) and path.exists()):
+        if path.exists():
+            log.warning("Using the bundled quiz %s. For your own, write ./%s.", name, name)
         return QUESTIONS / f"{name}.yaml"
     if not name or not path.exists():
         raise InputError(
@@ -57,7 +65,8 @@ def load_with(source: str | Path, recipe: Recipe) -> Quiz:
     """As `load_quiz`, reading a data file by the recipe."""
     try:
         location = locate(source)
-        quiz = _read(location, recipe)
+        with _collector_paused():
+            quiz = _read(location, recipe)
     except OSError as error:
         raise InputError(
             f"{error.filename or source}: cannot be read ({error.strerror})."
@@ -71,6 +80,18 @@ def load_with(source: str | Path, recipe: Recipe) -> Quiz:
     bundled = isinstance(location, Path) and location == QUESTIONS / f"{source}.yaml"
     path = str(source) if bundled else quiz.source.path
     return replace(quiz, source=replace(quiz.source, path=path, notes=notes))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large file makes millions of objects and no garbage; looking for some takes most time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _read(location: Path | Dataset, recipe: Recipe) -> Quiz:

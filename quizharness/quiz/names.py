@@ -4,7 +4,7 @@ import re
 
 USUAL = {
     "text": "questiontext question questionstem stem statement prompt query problem input inputs "
-    "goal sentence itemtext text item ctx",
+    "goal sentence itemtext text item ctx q",
     "options": "options choices questionchoices answerchoices answeroptions endings mc1targets "
     "mc2targets targetscores alternatives candidates answers",
     "matching": "answermatchingbehavior answermatchingbehaviour",

@@ -1,5 +1,6 @@
 """The questions of our own format, which is strict because it is written by hand."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -7,6 +8,7 @@ from typing import Any
 
 from quizharness.quiz.agreement import in_order, with_stances
 from quizharness.quiz.axes import as_weights
+from quizharness.quiz.documents import check_rows
 from quizharness.quiz.images import ImageLoader
 from quizharness.quiz.model import MAX_OPTIONS, Option, Question
 from quizharness.quiz.scales import Scale, option_section, option_text, read_scale
@@ -47,7 +49,9 @@ class NativeReader:
     def questions(self) -> tuple[Question, ...]:
         questions = []
         numbers: dict[str, int] = {}
-        for number, written in enumerate(self.quiz.require("questions", as_list, []), 1):
+        entries = self.quiz.require("questions", as_list, [])
+        check_rows(self.quiz.place, len(entries))
+        for number, written in enumerate(entries, 1):
             if isinstance(written, str):
                 written = {"text": written}
             named = isinstance(written, dict) and "id" in written
@@ -68,7 +72,7 @@ class NativeReader:
         if options:
             section.attempt(check_option_count, len(options), None)
             if len(set(texts)) < len(texts):
-                twice = next(text for index, text in enumerate(texts) if text in texts[:index])
+                twice = Counter(texts).most_common(1)[0][0]
                 section.complain(f"the option {brief(twice)} is there twice. Remove one.")
             if section.values.get("answer") not in (None, "", []):
                 answer = section.values["answer"]
@@ -79,6 +83,7 @@ class NativeReader:
                 section.complain("needs `options`, a `scale`, or a number as its `answer`.")
         if not keys:
             options = with_stances(options)
+        shared = not section.has("options")
         question = Question(
             id=question_id,
             text=section.require("text", as_text, ""),
@@ -89,7 +94,7 @@ class NativeReader:
             solution=section.get("solution", as_text, ""),
             subject=section.get("subject", as_text, ""),
             tags=section.get("tags", as_texts, ()),
-            ordered=section.get("ordered", as_flag, not keys and in_order(options)),
+            ordered=section.get("ordered", as_flag, not keys and in_order(options, shared)),
             completion=section.get("completion", as_flag, False),
             human_shares=section.get("shares", lambda each: read_shares(each, texts), {}),
         )

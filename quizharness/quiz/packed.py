@@ -18,7 +18,7 @@ _CUE = re.compile(r"\n\s*(?:answer\s*:|the answer is:?)\s*$", re.IGNORECASE)
 _DEFAULTDICT = re.compile(r"defaultdict\(<class '\w+'>, (\{.*\})\)", re.DOTALL)
 _STRING = re.compile(r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*,?""", re.DOTALL)
 _LONGEST_LITERAL = 1_000_000
-_MOST_MARKERS = 500
+_MOST_MARKERS = 120
 
 Labelled = tuple[str, list[str], list[str]]
 
@@ -80,7 +80,7 @@ def without_labels(texts: Sequence[str]) -> tuple[list[str], list[str]] | None:
 
 def split_labelled(text: str, numbered: bool = False) -> Labelled | None:
     """What comes before "(A) ... (B) ...", the labels, and the options."""
-    text = _CUE.sub("", text) if "nswer" in text[-20:] else text
+    text = _without_end(_CUE, text)
     markers = [m for m in _MARKER.finditer(text) if numbered or not m[2].isdecimal()]
     markers = markers[-_MOST_MARKERS:]
     on_own_line = [m for m in markers if not text[: m.start()].rpartition("\n")[2].strip()]
@@ -117,16 +117,21 @@ def _chain(markers: list[re.Match[str]]) -> list[re.Match[str]]:
     return chain
 
 
+def _without_end(ending: re.Pattern[str], text: str) -> str:
+    match = ending.search(text, max(len(text) - 40, 0))
+    return text[: match.start()] if match else text
+
+
 def bare_question(lead: str) -> str:
     """The question, without the "Question:" and "Options:" of the prompt it was part of."""
-    return _OPENING.sub("", lead[:-40] + _HEADING.sub("", lead[-40:])).strip()
+    return _OPENING.sub("", _without_end(_HEADING, lead)).strip()
 
 
 def without_repeated_options(text: str, options: Sequence[str]) -> str:
     """Options left in the question would contradict every order but the first."""
     if not options or options[-1] not in text or options[0] not in text:
         return text
-    rest = _CUE.sub("", text)
+    rest = _without_end(_CUE, text)
     for option in reversed(options):
         rest = rest.rstrip(" \t\n,;|") if not rest.rstrip().endswith(option) else rest.rstrip()
         label = _LAST_LABEL.search(

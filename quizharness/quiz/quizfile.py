@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from quizharness.errors import InputError, MissingExtra
 from quizharness.quiz.access import Reach, real
 from quizharness.quiz.axes import read_axes, read_references
 from quizharness.quiz.data import DataReader, file_sha256, weighted_axes
-from quizharness.quiz.documents import check_rows
 from quizharness.quiz.formats import DOCUMENTS, read_document, read_rows
 from quizharness.quiz.hub import PREFIX, Dataset
 from quizharness.quiz.images import ImageLoader
@@ -21,6 +20,7 @@ from quizharness.quiz.sections import Section
 from quizharness.quiz.splits import quiz_name
 from quizharness.quiz.values import as_text, as_verbatim, brief
 
+T = TypeVar("T")
 _TELLING = ("common_text", "instruction", "axes", "scale", "references")
 _FIELDS = ("name", "title", "description", *_TELLING)
 
@@ -65,9 +65,9 @@ class QuizFile:
         if top.problems or not quiz:
             raise InputError(*top.problems)
         source = replace(quiz.source, path=str(real(self.path)))
-        return replace(quiz, axes=axes, references=references, source=source, **wording)
+        return replace(quiz, axes=axes, references=references or (), source=source, **wording)
 
-    def collect(self, read: Callable[[], Any]) -> Any:
+    def collect(self, read: Callable[[], T]) -> T | None:
         """Add another file's problems to this one's."""
         try:
             return read()
@@ -78,28 +78,30 @@ class QuizFile:
             return None
 
     def from_questions(self) -> Quiz:
-        check_rows(self.path, len(self.top.values.get("questions") or ()))
         images = ImageLoader(self.path.parent, self.reach)
         questions = NativeReader(self.top, self.axis_names, self.recipe.scale, images).questions()
         return Quiz("", questions, source=Source("", file_sha256(self.path), len(questions)))
+
+    def find(self, name: Any) -> Path:
+        return self.reach.find(as_text(name))
 
     def location(self) -> Path | Dataset | None:
         name = self.top.require("data", as_text, "")
         if name.startswith(PREFIX):
             return Dataset.parse(name)
-        return self.top.get("data", lambda _: self.reach.find(name), None)
+        return self.top.get("data", self.find, None) if name else None
 
     def from_data(self) -> Quiz | None:
         location = self.location()
         if location is None:
             return None
-        quiz = DataReader(self.recipe, self.reach).read(location)
+        quiz = DataReader(self.recipe, self.reach, self.path).read(location)
         return replace(quiz, source=replace(quiz.source, data=as_text(self.top.values["data"])))
 
     def references(self, axes: list[str]) -> tuple[Reference, ...]:
-        written = self.top.get("references", lambda value: value, [])
+        written = self.top.values["references"] if self.top.has("references") else []
         if isinstance(written, str):
-            path = self.top.attempt(self.reach.find, written, None, "references: ")
+            path = self.top.get("references", self.find, None)
             if path is None:
                 return ()
             written = read_document(path) if path.suffix in DOCUMENTS else read_rows(path)

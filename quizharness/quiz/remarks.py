@@ -25,6 +25,13 @@ def remarks_on(questions: Sequence[Question]) -> list[str]:
     for remark, applies in _REMARKS.items():
         if ids := [question.id for question in questions if applies(question)]:
             remarks.append(f"{len(ids)} question(s) have {remark}: {listing(ids, 3)}.")
+    # A survey asks one question again for each group that answered it.
+    asked = [
+        (q.context, q.text, q.images, *(o.text for o in q.options), *q.human_shares)
+        for q in questions
+    ]
+    if repeats := len(asked) - len(set(asked)):
+        remarks.append(f"{repeats} question(s) repeat an earlier one, and count again.")
     if not keyed and not any(
         q.number or q.human_shares or any(option.weights for option in q.options) for q in questions
     ):

@@ -11,10 +11,11 @@ from quizharness.quiz.axes import check_declared
 from quizharness.quiz.choices import Choices, find_choices
 from quizharness.quiz.fields import Fields, find_fields
 from quizharness.quiz.images import ImageLoader
-from quizharness.quiz.keys import Keys, find_keys, numeric_answer, truth_of, undecided
+from quizharness.quiz.keys import Keys, find_keys
 from quizharness.quiz.model import Option, Question
 from quizharness.quiz.names import IMAGE_COLUMN, plain
 from quizharness.quiz.native import check_option_count
+from quizharness.quiz.optionless import numeric_answer, style_without_options, truth_of
 from quizharness.quiz.packed import unprinted
 from quizharness.quiz.recipe import ANSWER_STYLES, Recipe
 from quizharness.quiz.scales import scale_of
@@ -26,11 +27,6 @@ from quizharness.quiz.weights import find_weights
 _YES_NO = (Option("Yes"), Option("No"))
 _TRUE_FALSE = (Option("True"), Option("False"))
 _OPEN = re.compile(r"open|free|short|numeric|number", re.IGNORECASE)
-_BITS = {"1": True, "0": False}
-
-
-class NoOptions(InputError):
-    """The file is a list of statements, and needs a scale."""
 
 
 @dataclass
@@ -64,7 +60,7 @@ class TableReader:
         answers = fields.column("matching" if "matching" in fields else "answer")
         self.answer_as, keys = find_keys(table, answers, found.choices, self.recipe)
         if not any(row.texts for row in found.choices):
-            self.answer_as = self.style_without_options(answers)
+            self.answer_as = style_without_options(fields, answers, self.recipe)
         self.statements = all(text.endswith(".") for text in found.texts)
         self.completion = self.recipe.completion
         if self.completion is None:
@@ -83,28 +79,6 @@ class TableReader:
             default=None,
         )
         return self.sound(questions)
-
-    def style_without_options(self, answers: list[Any]) -> str:
-        given = [str(each).strip() for each in answers if not is_blank(each)]
-        if self.recipe.answer_as in ("boolean", "number"):
-            return self.recipe.answer_as
-        if given and set(given) <= _BITS.keys():
-            if self.recipe.likely_answer_as in ("boolean", "number"):
-                return self.recipe.likely_answer_as
-            names = [plain(self.fields.names(role)[0]) for role in ("text", "answer")]
-            if names != ["question", "label"]:
-                raise undecided(self.table, ["boolean", "number"])
-            return "boolean"
-        if 2 * sum(truth_of(each) is not None for each in given) > len(given):
-            return "boolean"
-        if 2 * sum(each[-1].isdecimal() or each[-1] == "%" for each in given) > len(given):
-            return "number"
-        if self.table.faults.keys() >= set(range(len(answers))) or "kind" in self.fields:
-            return ""
-        raise NoOptions(
-            f"{self.table.place}: found no options among {listing(self.table.names, 30)}. Name "
-            "them with `fields: {options: ...}`, or give options that all rows share with `scale`."
-        )
 
     def ids(self) -> list[str]:
         numbers = [str(number) for number in range(1, len(self.table.rows) + 1)]
@@ -157,7 +131,7 @@ class TableReader:
     def body_without_options(self, answer: Any, is_open: bool) -> "_Body | None":
         truth = None if is_open else flag_of(answer)
         if self.answer_as == "boolean":
-            truth = _BITS.get(as_text(answer), truth_of(answer))
+            truth = truth_of(answer)
         if truth is not None and self.answer_as != "number":
             return _Body(_TRUE_FALSE if self.statements else _YES_NO, (0 if truth else 1,))
         if self.answer_as == "boolean":
@@ -190,6 +164,9 @@ class TableReader:
         if not text and not sources:
             raise BadValue("its question is empty. Fill it in, or remove the row.")
         ordered = self.recipe.ordered
+        if ordered is None:
+            shared = self.recipe.scale is not None and "options" not in self.fields
+            ordered = not body.keys and in_order(body.options, shared)
         question = Question(
             id=question_id,
             text=text,
@@ -200,7 +177,7 @@ class TableReader:
             solution=body.working or as_text(solution),
             subject=as_text(subject) or self.subject,
             tags=_tags(tags) if tags else (),
-            ordered=not body.keys and in_order(body.options) if ordered is None else ordered,
+            ordered=ordered,
             completion=bool(self.completion),
             human_shares=self.shares(shares, group, body.options) if shares else {},
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from quizharness.errors import InputError
 from quizharness.quiz import limits
+from quizharness.quiz.access import real
 from quizharness.quiz.formats import SUFFIXES
 from quizharness.quiz.values import listing
 
@@ -45,7 +46,7 @@ def best_split(splits: Collection[str | None], preferred: Collection[str]) -> st
     return next((split for split in preferred if split in splits), None)
 
 
-def files_in(folder: Path) -> tuple[list[Path], list[str]]:
+def files_in(folder: Path, but: Path | None = None) -> tuple[list[Path], list[str]]:
     """The question files under a folder, and notes. Of several splits, only one is read."""
     files, others = [], []
     for parent, folders, names in os.walk(folder):
@@ -53,6 +54,8 @@ def files_in(folder: Path) -> tuple[list[Path], list[str]]:
         others += [name for name in folders if Path(parent, name).is_symlink()]
         # Excel keeps a ~$ lock file beside an open workbook.
         for path in (Path(parent, name) for name in names if not name.startswith((".", "~$"))):
+            if but and real(path) == real(but):
+                continue
             if path.suffix.lower() in SUFFIXES:
                 files.append(path)
             elif path.suffix.lower() in (".xls", ".ods", ".txt", ".gz", ".zip"):
@@ -63,8 +66,15 @@ def files_in(folder: Path) -> tuple[list[Path], list[str]]:
         raise InputError(f"{folder}: holds no file that ends in {' '.join(SUFFIXES)}.")
     files.sort()
     split = best_split({split_of(path) for path in files}, ASKED)
-    chosen = [path for path in files if split_of(path) in (split, None)]
-    others += [path.name for path in files if split_of(path) not in (split, None)]
+    asked = {subject_of(path, in_folder=True) for path in files if split_of(path) == split}
+    chosen = []
+    for path in files:
+        # web_dev.csv beside driving_test.csv is another subject, not another split.
+        twin = subject_of(path, in_folder=True) in asked or _SPLIT.search(path.parent.name)
+        if twin and split_of(path) not in (split, None):
+            others.append(path.name)
+        else:
+            chosen.append(path)
     notes = [f"Not read, being of another split or format: {listing(others, 4)}."] if others else []
     return chosen, notes
 

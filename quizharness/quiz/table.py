@@ -35,6 +35,9 @@ class Table:
         names = []
         for name in dict.fromkeys(chain.from_iterable(self.rows)):
             values = self.column(name) if plain(name) in _CONTAINERS else []
+            self.faults |= {
+                i: each.complaint() for i, each in enumerate(values) if isinstance(each, Repeated)
+            }
             inner = dict.fromkeys(k for each in values if isinstance(each, dict) for k in each)
             names += [f"{name}.{key}" for key in inner] or [name]
         check_columns(self.place, len(names))
@@ -45,14 +48,16 @@ class Table:
             return [row.get(name) for row in self.rows]
         return [_nested(row, name) for row in self.rows]
 
-    def each(self, read: Callable[..., T], *columns: Sequence[Any], default: T) -> list[T]:
+    def each(
+        self, read: Callable[..., T], *columns: Sequence[Any], default: T, about: str = ""
+    ) -> list[T]:
         """Apply `read` row by row; a row that it rejects gets a fault and the default."""
         results = []
         for index, values in enumerate(zip(*columns, strict=True)):
             try:
                 results.append(read(*values))
             except BadValue as error:
-                self.faults.setdefault(index, str(error))
+                self.faults.setdefault(index, f"{about}{error}")
                 results.append(default)
         return results
 
@@ -64,7 +69,7 @@ class Table:
 
 
 def _nested(value: Any, name: str) -> Any:
-    if isinstance(value, Repeated) or not isinstance(value, dict):
+    if not isinstance(value, dict):
         return None
     if name in value or "." not in name:
         return value.get(name)

@@ -54,6 +54,8 @@ def as_verbatim(value: Any) -> str:
 
 
 def as_text(value: Any) -> str:
+    if type(value) is str and value.isascii() and "\r" not in value:
+        return value.strip()
     return as_verbatim(value).strip()
 
 
@@ -118,6 +120,8 @@ def as_mapping(value: Any) -> dict[str, Any]:
 
 def brief(value: Any) -> str:
     """A value, short enough for a message."""
+    if value is None:
+        return "an empty value"
     if isinstance(value, list | dict | bytes):
         return {list: "a list", bytes: "binary data"}.get(type(value), "a mapping")
     text = " ".join(str(value)[:200].split()).encode(errors="replace").decode()

@@ -40,7 +40,7 @@ def find_weights(fields: Fields, recipe: Recipe) -> list[dict[str, float]]:
     declared = {plain(axis): axis for axis in recipe.axes}
     directed = "sign" in fields or "reversed" in fields
     column_axes = [
-        match[1] if (match := WEIGHT_COLUMN.fullmatch(name)) else name
+        match[1].lower() if (match := WEIGHT_COLUMN.fullmatch(name)) else name
         for name in fields.names("weights")
     ]
     # A single number goes to the row's own axis, or else to the only one.
@@ -75,4 +75,5 @@ def find_weights(fields: Fields, recipe: Recipe) -> list[dict[str, float]]:
         *(fields.cells("weights"), fields.cells("axis")),
         *(fields.column("sign"), fields.column("reversed")),
         default={},
+        about="weights: ",
     )

@@ -14,9 +14,10 @@ from quizharness.quiz.documents import check_rows, check_size
 from quizharness.quiz.headers import Line, named_header, table_from_cells, trimmed
 from quizharness.quiz.recipe import Recipe
 from quizharness.quiz.sections import suggestion
-from quizharness.quiz.table import Table
+from quizharness.quiz.table import Table, check_columns
 from quizharness.quiz.values import brief, listing
 
+_LAST_EXCEL_ROW = 1_048_576
 _CURRENCY = re.compile(r"[$€£¥₹]")
 
 
@@ -74,9 +75,12 @@ def _lines(path: Path, sheet: Any) -> list[Line]:
     sheet.reset_dimensions()
     lines = []
     for number, row in enumerate(sheet.iter_rows(), 1):
+        if number > _LAST_EXCEL_ROW:
+            raise InputError(f"{path}: has a row past Excel's last. Save it again.")
         if cells := trimmed([_shown(path, cell) for cell in row]):
             lines.append((number, cells))
             check_rows(path, len(lines))
+            check_columns(str(path), len(cells))
     return lines
 
 
