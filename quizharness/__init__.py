@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from quizharness.settings import Settings as Settings
     from quizharness.studies.conduct import run_study as run_study
     from quizharness.studies.conduct import study_size as study_size
+    from quizharness.verify.models import verify_models as verify_models
+    from quizharness.verify.registry import load_registry as load_registry
 
 # Each name is imported on first use, so that the command line starts at once.
 _EXPORTS = {
@@ -43,6 +45,8 @@ _EXPORTS = {
     "scoring.study": ["analyse"],
     "settings": ["Settings"],
     "studies.conduct": ["run_study", "study_size"],
+    "verify.models": ["verify_models"],
+    "verify.registry": ["load_registry"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

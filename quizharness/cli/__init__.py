@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -37,8 +36,6 @@ def build_app() -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name in COMMANDS:
-        if find_spec(f"quizharness.cli.{name}") is None:
-            continue
         command = getattr(import_module(f"quizharness.cli.{name}"), name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

@@ -17,7 +17,7 @@ def test_a_planted_label_bias_is_pooled_away(fake_endpoint, write_quiz):
     result = quizharness.run(write_quiz(1), api=fake.url)
     assert result.summary.answers["q0"].probs == pytest.approx((0.1, 0.7, 0.2))
     (explanation,) = result.run.readings_of("q0", "explanation")
-    assert "Answer: B" in explanation.prompt  # The first order alone would have chosen A.
+    assert "Option B. No" in explanation.prompt  # The first order alone would choose A.
 
 
 def test_an_estimated_prior_needs_fewer_prompts(fake_endpoint, write_quiz, asked):
