@@ -61,8 +61,8 @@ def intercept(root: str, handle: Handler) -> respx.MockRouter:
 
     address = httpx.URL(root)
     router = respx.mock(assert_all_called=False)
-    place = {"host": address.host} | ({"port": address.port} if address.port else {})
-    router.route(**place).mock(side_effect=respond)
+    port = address.port or (443 if address.scheme == "https" else 80)
+    router.route(host=address.host, port=port).mock(side_effect=respond)
     return router
 
 

@@ -44,8 +44,11 @@ async def _accuracies(subject: Subject, by_label: Summary) -> list[Check]:
         "On easy questions the model does no better than guessing could. Check the weights and "
         "the template."
     )
+    if not subject.backend.endpoint.likelihoods:
+        unsure = f"{broken} A very small model may just be too weak: verify it without --api."
+        return [_accuracy("accuracy", by_label, unsure)]
     labelled = _accuracy("accuracy", by_label, broken)
-    if labelled.outcome == "pass" or not subject.backend.endpoint.likelihoods:
+    if labelled.outcome == "pass":
         return [labelled]
     template = subject.prompter().wording.template
     run = await subject.ask(method="likelihood", template=template, explain=False)

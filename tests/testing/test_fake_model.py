@@ -237,3 +237,19 @@ def test_the_plugin_imports_nothing_heavy():
         "import sys, quizharness.pytest_plugin; print({'respx', 'httpx'} & set(sys.modules) or '')"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
+def test_fakes_on_one_host_are_told_apart_by_port():
+    roots = {"a": "https://host.invalid", "b": "https://host.invalid:8000"}
+    with FakeEndpoint(model="a", root=roots["a"]), FakeEndpoint(model="b", root=roots["b"]):
+        for name, root in roots.items():
+            assert httpx.get(f"{root}/v1/models").json()["data"][0]["id"] == name
+
+
+def test_without_respx_only_the_kit_asks_for_its_extra():
+    code = (
+        "import sys; sys.modules['respx'] = None; import quizharness.pytest_plugin; print('loaded')"
+        "; import quizharness.testing"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "loaded\n" and 'pip install ".[testing]"' in done.stderr

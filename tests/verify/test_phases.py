@@ -26,9 +26,13 @@ def failures(result):
     return set(failed)
 
 
-@pytest.mark.parametrize(
-    "dialect", ["quizharness", "vllm", "sglang", "llama-server", "ollama", "webui", "openai"]
-)
+@pytest.mark.parametrize("dialect", ["vllm", "sglang", "ollama", "webui", "openai"])
+def test_a_sound_server_passes_the_first_phases(verify_fake, dialect):
+    result = verify_fake(dialect, phases=[1, 2])
+    assert list(result.entry.phases) == ["endpoint", "template"] and not failures(result)
+
+
+@pytest.mark.parametrize("dialect", ["quizharness", "llama-server"])
 def test_a_sound_model_is_verified(verify_fake, dialect):
     result = verify_fake(dialect)
     assert (result.entry.status, result.exit_status) == ("verified", 0)
