@@ -143,9 +143,7 @@ def rank(
     api: options.Api = None,
     api_key_env: options.ApiKeyEnv = None,
     promptdir: options.Promptdir = None,
-    limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="Ask only the first N questions.")
-    ] = None,
+    limit: Annotated[int, Option(min=1, metavar="N", help="How many questions each gets.")] = 20,
     as_json: options.Json = False,
 ) -> None:
     """Try templates on a live model, and order them by label mass and accuracy."""

@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sized
 from contextvars import ContextVar
 from functools import wraps
-from time import monotonic
+from string import Formatter
+from time import monotonic, thread_time
 from typing import Any
 
 import jinja2
@@ -18,8 +19,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
+# Of processor time, so that a busy or suspended machine fails no template.
 MAX_SECONDS = 2.0
-MAX_CHARS = 10_000_000
+MAX_CHARS = 4_000_000
 # All the values that one rendering builds, together.
 MAX_TOTAL_CHARS = 30 * MAX_CHARS
 MAX_INTEGER_BITS = 256
@@ -30,18 +32,26 @@ _REMOVED_METHODS = frozenset(
     {"center", "encode", "expandtabs", "fromkeys", "ljust", "rjust", "to_bytes", "translate"}
     | {"zfill", "format_map"}
 )
-_WIDE_FIELD = re.compile(r"%(?:\([^)]*\))?[-+ #0-9.]*?(?:\*|\d{4})|:[^{}]{0,9}(?:\{|\d{4}\w?\})")
+# At worst these compare every character of the text with every one of the argument.
+_SEARCHES = frozenset(
+    {"strip", "lstrip", "rstrip", "trim", "rfind", "rindex", "rsplit", "rpartition"}
+)
+_WIDE_PERCENT = re.compile(r"[%)][-+ #0-9.]*(?:\*|\d{4})")
+_WIDE_SPEC = re.compile(r"\{|\d{4}")
 _DICT_ATTRIBUTES = frozenset(dir(dict))
+_JINJA_VARIABLES = ("_loop_vars", "_block_vars")
 # What an entry of a list costs, in characters.
 _ENTRY = 16
 
 
 class _Budget:
-    __slots__ = ("chars", "deadline")
+    __slots__ = ("chars", "deadline", "grace")
 
     def __init__(self) -> None:
         self.chars = MAX_TOTAL_CHARS
-        self.deadline = monotonic() + MAX_SECONDS
+        # The processor's clock is slow to read, and most renderings are over before this.
+        self.grace = monotonic() + 0.01
+        self.deadline = 0.0
 
 
 _budget: ContextVar[_Budget] = ContextVar("template_budget")
@@ -56,7 +66,10 @@ def _spend(chars: int) -> None:
     budget.chars -= chars
     if chars > MAX_CHARS or budget.chars < 0:
         raise SecurityError(f"the template builds more than {MAX_CHARS:,} characters")
-    if monotonic() > budget.deadline:
+    if monotonic() < budget.grace:
+        return
+    budget.deadline = budget.deadline or thread_time() + MAX_SECONDS
+    if thread_time() > budget.deadline:
         raise SecurityError(f"the template runs for more than {MAX_SECONDS:g} seconds")
 
 
@@ -64,6 +77,8 @@ def _size(value: Any) -> int:
     """About how long `value` is when printed. It stops counting once past the limit."""
     if isinstance(value, str):
         return len(value)
+    if value is True or value is False:
+        return 0
     total, pending = 0, [value]
     while pending and total <= MAX_CHARS:
         item = pending.pop()
@@ -82,6 +97,11 @@ def _measured(value: Any) -> Any:
     return value
 
 
+def _printable(value: Any) -> Any:
+    """A text is printed by reference, and measured when the pieces are joined."""
+    return value if type(value) is str else _measured(value)
+
+
 def _timed(items: Iterable[Any]) -> Iterator[Any]:
     for item in items:
         _spend(_ENTRY)
@@ -96,11 +116,14 @@ def _concat(pieces: Iterable[str]) -> str:
 
 def _foresee(name: str, subject: Any, arguments: list[Any]) -> None:
     """Refuse a filter or a method whose one result could be far larger than what it is given."""
-    if name == "format":
-        if _WIDE_FIELD.search(str(subject)):
+    if name in ("format", "%"):
+        text = str(subject)
+        specs = () if name == "%" else (spec or "" for *_, spec, _ in Formatter().parse(text))
+        if _WIDE_PERCENT.search(text) or any(map(_WIDE_SPEC.search, specs)):
             raise SecurityError("the template asks for too wide a field")
-        fields = str(subject).count("%") + str(subject).count("{")
-        _spend(fields * max(map(_size, arguments), default=0))
+        _spend((text.count("%") + text.count("{")) * max(map(_size, arguments), default=0))
+    elif name in _SEARCHES:
+        _spend(_size(subject) * _size(arguments) // 1000)
     elif name == "replace" and len(arguments) > 1:
         text, texts = str(subject), [str(each) for each in arguments]
         _spend(max(map(text.count, texts)) * max(map(len, texts)))
@@ -124,7 +147,7 @@ def _bounded_filter(name: str, function: Callable[..., Any]) -> Callable[..., An
     @wraps(function)
     def bounded(*args: Any, **kwargs: Any) -> Any:
         subject, rest = _listed(args[start]), args[start + 1 :]
-        _foresee(name, subject, [*rest, *kwargs.values()])
+        _foresee("%" if name == "format" else name, subject, [*rest, *kwargs.values()])
         return _measured(function(*args[:start], subject, *rest, **kwargs))
 
     return bounded
@@ -138,7 +161,7 @@ class _Namespace(Namespace):
 
 
 class _Meter(NodeTransformer):
-    """Puts the clock into loops, and the measure around literals, slices and `~`."""
+    """Puts the clock into loops, and the measure around literals, slices, searches and `~`."""
 
     def _through(self, name: str, node: nodes.Expr) -> nodes.Filter:
         return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
@@ -156,7 +179,11 @@ class _Meter(NodeTransformer):
         self.generic_visit(node)
         return self._through("_measured", node) if getattr(node, "ctx", "load") == "load" else node
 
-    visit_Tuple = visit_Dict = visit_List
+    visit_Tuple = visit_Dict = visit_Test = visit_List
+
+    def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
+        quick = all(op.op in ("eq", "ne") and isinstance(op.expr, nodes.Const) for op in node.ops)
+        return self.generic_visit(node) if quick else self.visit_List(node)
 
     def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
         sliced = isinstance(node.arg, nodes.Slice)
@@ -175,7 +202,7 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
         functions: Mapping[str, Callable[..., Any]],
         **options: Any,
     ) -> None:
-        super().__init__(optimized=False, **options)
+        super().__init__(optimized=False, finalize=_printable, **options)
         self.filters = {
             name: _bounded_filter(name, function)
             for name, function in {**self.filters, **filters}.items()
@@ -184,7 +211,7 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
         self.filters |= {
             "_timed": _timed,
             "_measured": _measured,
-            "_concat": lambda parts: _concat(map(str, parts)),
+            "_concat": lambda parts: _concat(map(str, _measured(parts))),
         }
         del self.globals["lipsum"]
         # The class `dict` would bring its methods along, unbound and so unguarded.
@@ -216,17 +243,17 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         args = tuple(map(_listed, args))
+        given = _measured(
+            [*args, *(v for name, v in kwargs.items() if name not in _JINJA_VARIABLES)]
+        )
         method = getattr(function, "__wrapped__", function)
-        subject = getattr(method, "__self__", None)
-        if isinstance(subject, str):
-            given = [value for name, value in kwargs.items() if not name.startswith("_")]
-            _foresee(method.__name__, subject, [*args, *given])
-        _spend(_ENTRY)
+        if isinstance(subject := getattr(method, "__self__", None), str):
+            _foresee(method.__name__, subject, given)
         return _measured(super().call(context, function, *args, **kwargs))
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "%" and isinstance(left, str):
-            _foresee("format", left, [right])
+            _foresee("%", left, [right])
         elif operator == "*":
             for times, repeated in ((left, right), (right, left)):
                 if isinstance(times, int):

@@ -25,7 +25,10 @@ def read_model_files(model: str) -> Endpoint:
     for path in filter(Path.is_file, paths):
         config |= _read(path)
     if not config:
-        raise InputError(f"{model} has no tokenizer_config.json. Use --api with a running server.")
+        raise InputError(
+            f"Found no tokenizer_config.json for {model}. Check the name or the folder; for a GGUF "
+            "file or an Ollama tag, use the URL of the server that runs it."
+        )
     template = config.get("chat_template")
     if isinstance(template, list):
         template = {each["name"]: each["template"] for each in template}.get("default")
