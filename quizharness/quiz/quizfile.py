@@ -37,6 +37,12 @@ def is_quiz_file(document: dict[str, Any]) -> bool:
     return not questions or any(not isinstance(q, dict) or "text" in q for q in questions)
 
 
+def _as_lead_in(value: Any) -> str:
+    """llmquiz's layout puts nothing between the common text and the question."""
+    text = as_verbatim(value)
+    return text if text[-1].isspace() else f"{text}\n"
+
+
 class QuizFile:
     def __init__(self, path: Path, document: dict[str, Any]) -> None:
         self.path = path
@@ -53,7 +59,7 @@ class QuizFile:
             "name": top.get("name", as_text, quiz_name(self.path.absolute())),
             "title": top.get("title", as_text, ""),
             "description": top.get("description", as_text, ""),
-            "common_text": top.get("common_text", as_verbatim, ""),
+            "common_text": top.get("common_text", _as_lead_in, ""),
             "instruction": top.get("instruction", as_text, None),
         }
         quiz = self.collect(self.from_data if "data" in top.values else self.from_questions)

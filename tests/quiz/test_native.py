@@ -52,7 +52,7 @@ def test_a_whole_quiz(load):
         """,
     )
     pet, legs, fly = quiz.questions
-    assert (quiz.name, quiz.common_text, quiz.instruction) == ("pets", "Be frank.", "Antworte.")
+    assert (quiz.name, quiz.common_text, quiz.instruction) == ("pets", "Be frank.\n", "Antworte.")
     assert quiz.axes == (Axis("care", "", "Easy", "Hard", 0.5, 1), Axis("size", range=(0, 100)))
     assert quiz.references == (Reference("Farmer", {"care": 2, "size": 90}),)
     assert [(o.weights, o.pinned) for o in pet.options] == [
