@@ -1,6 +1,5 @@
 """Getting a reading or a reply from a route, past any thoughts and any lead-in."""
 
-import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from quizharness.backends.cuts import CutGuard
 from quizharness.backends.faults import Doubtful, Refused, TooLong
 from quizharness.backends.route import Ask, Route, size
 from quizharness.backends.shapes import Generation, Output, Step
+from quizharness.blocking import all_of
 from quizharness.prompts.prompt import Prompt
 from quizharness.readings import Failure, Logprobs, Replies, Reply, Usage
 
@@ -118,14 +118,9 @@ class Asker:
         while (missing := samples - len(replies)) > 0:
             most = server.most_samples
             counts = [min(most, missing - done) for done in range(0, missing, most)]
-            # Every request is let land, so that none that is paid for is dropped half way.
-            outputs = await asyncio.gather(
-                *(self.generate([prompt], Ask(max_tokens, samples=count)) for count in counts),
-                return_exceptions=True,
-            )
+            asks = [Ask(max_tokens, samples=count) for count in counts]
+            outputs = await all_of(self.generate([prompt], ask) for ask in asks)
             for count, output in zip(counts, outputs, strict=True):
-                if isinstance(output, BaseException):
-                    raise output
                 if len(output.generations) < count:
                     server.most_samples = len(output.generations)
                 replies += [_reply(each, prompt) for each in output.generations[:count]]

@@ -17,7 +17,8 @@ from quizharness.backends.transport import Json
 from quizharness.prompts.prompt import Continuations, Message, Prompt
 from quizharness.readings import Likelihoods
 
-_MOST_STOPS = 4
+# Some servers take no more than this, and none that is only white space.
+_FEW_STOPS = 4
 # OpenAI's error for a reasoning model that is stopped before it has answered.
 _THOUGHTS_CUT = "output limit was reached"
 _IMAGE_MARK = re.compile(r"(<image \d+>)")
@@ -38,8 +39,9 @@ class CompatibleRoute(Route):
         options = optional(self.server.neutral)
         if ask.logprobs:
             options["logprobs"] = [*map(self.logprob_fields, self.server.depths), {}]
-        elif stops := [stop for stop in prompts[0].stop if stop.strip()][:_MOST_STOPS]:
-            options |= optional({"stop": stops})
+        elif stops := prompts[0].stop:
+            few = [stop for stop in stops if stop.strip()][:_FEW_STOPS]
+            options[f"stop at {stops}"] = [{"stop": stops}, {"stop": few}, {}]
         if ask.samples > 1:
             options |= optional({"n": ask.samples})
         options["greedy" if ask.greedy else "sampled"] = [{"temperature": 1 - ask.greedy}, {}]

@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 
-from quizharness.backends import probe
 from quizharness.backends.address import Address, locate, parse_url
 from quizharness.backends.base import Backend, Connection
+from quizharness.backends.choose import best_of
 from quizharness.backends.dialects.bundled import Bundled
 from quizharness.backends.dialects.generic import Dialect
 from quizharness.backends.faults import Fault
@@ -15,6 +15,7 @@ from quizharness.backends.meter import Meter
 from quizharness.backends.recognise import by_name_or_host, recognise
 from quizharness.backends.remote import RemoteBackend
 from quizharness.backends.transport import Transport
+from quizharness.backends.vision import refuses_images
 from quizharness.errors import EndpointError, InputError
 
 
@@ -78,8 +79,8 @@ async def _choose_route(server: Dialect, connection: Connection, images: bool) -
         )
     if images and server.facts.vision is False:
         raise _text_only(server, "")
-    findings = await probe.best_of(chosen)
-    if images and server.facts.vision is None and (why := await probe.refuses_images(findings)):
+    findings = await best_of(chosen)
+    if images and server.facts.vision is None and (why := await refuses_images(findings)):
         raise _text_only(server, f" ({why})")
     return RemoteBackend(findings, [route for route in chosen if route.kind == "chat"])
 

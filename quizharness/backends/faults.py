@@ -13,8 +13,9 @@ from quizharness.backends.address import Address
 from quizharness.errors import EndpointError
 
 _TOO_LONG = re.compile(
-    r"context[_ ](length|size|window)|exceed_context|maximum (model|prompt) length|too long"
-    r"|too many tokens|input token count|`inputs` (tokens|must have less)|max_model_len",
+    r"context[_ ](length|size|window)|exceed_context|maximum (model|prompt) length"
+    r"|(?<!took )too long|too many tokens|input token count"
+    r"|`inputs` (tokens|must have less)|max_model_len",
     re.I,
 )
 _NO_QUOTA = re.compile(
@@ -134,7 +135,7 @@ def _classify(status: int, body: Any, response: httpx.Response, address: Address
         return Denied(f"{where}Load that model on the server, or name another with --model.")
     if status == 429:
         return Throttled(message, _retry_after(response.headers))
-    if status == 413 or _TOO_LONG.search(said):
+    if status == 413 or (status <= 500 and _TOO_LONG.search(said)):
         return TooLong(message)
     if status == 200 and _PASSING.search(said):
         return Transient(message)

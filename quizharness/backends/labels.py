@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from quizharness.backends.faults import Doubtful, Refused
@@ -116,8 +117,7 @@ def read(steps: Sequence[Step], prompt: Prompt, whole: bool, usage: Usage) -> Lo
     step = steps[place]
     if fault := fault_in(step):
         raise Doubtful(fault)
-    rest = "".join(spelled(later.token) for later in steps[place : place + 3]).lstrip()
-    word = rest[0] if not prompt.opening and _SENTENCE.match(rest) else None
+    word = None if prompt.opening else _label_as_word(steps[place:], prompt)
 
     found: dict[str, list[float]] = {}
     for token, value in step.top:
@@ -131,6 +131,15 @@ def read(steps: Sequence[Step], prompt: Prompt, whole: bool, usage: Usage) -> Lo
     top = tuple((spelled(token), min(value, 0.0)) for token, value in step.top[:_TOP_KEPT])
     lead_in = "".join(spelled(earlier.token) for earlier in steps[:place])
     return Logprobs(values, _bound(step) if None in values else None, top, usage, lead_in)
+
+
+def _label_as_word(steps: Sequence[Step], prompt: Prompt) -> str | None:
+    """The label that here only begins a sentence, unless other labels compete for its place."""
+    text = "".join(spelled(step.token) for step in steps[:3]).lstrip()
+    if not _SENTENCE.match(text):
+        return None
+    others = replace(prompt, labels=tuple(label for label in prompt.labels if label != text[0]))
+    return text[0] if _mass(steps[0], others) < 0.25 else None
 
 
 def _name(token: str, prompt: Prompt) -> str:

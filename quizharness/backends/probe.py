@@ -1,11 +1,8 @@
-"""Trying a server's routes with a few short prompts, to see what each really does."""
+"""Trying a route with a few short prompts, to see what it really does."""
 
 import logging
 import math
 import re
-import struct
-import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from quizharness.backends import labels
@@ -15,9 +12,7 @@ from quizharness.backends.faults import Denied, Fault, Refused, Transient
 from quizharness.backends.options import Negotiator
 from quizharness.backends.route import Ask, LogitsRoute, Route
 from quizharness.backends.shapes import Output, Step
-from quizharness.errors import EndpointError
 from quizharness.prompts.prompt import Message, Prompt
-from quizharness.quiz.model import Image
 
 log = logging.getLogger("quizharness")
 
@@ -46,10 +41,6 @@ _UNMARKED_THOUGHT_TOKENS = 512
 _TEMPLATED_TOKENS = 6
 
 
-class NoRoute(EndpointError):
-    """The server refuses every route that was tried."""
-
-
 @dataclass(slots=True)
 class Findings:
     route: Route
@@ -75,51 +66,6 @@ class Findings:
         return not self.templated, bool(self.step), not self.step and self.route.kind == "chat"
 
 
-async def best_of(routes: Sequence[Route]) -> Findings:
-    """The first route with sound logprobs, or else the best that answers at all."""
-    working: list[Findings] = []
-    faults: dict[Route, Fault | Denied] = {}
-
-    async def attempt(route: Route) -> bool:
-        try:
-            working.append(await _first_look(route))
-        except (Fault, Denied) as fault:
-            faults[route] = fault
-            return False
-        faults.pop(route, None)
-        return bool(working[-1].step) and not working[-1].templated
-
-    for route in routes:
-        if await attempt(route):
-            break
-    if not working:
-        raise _nothing_works(routes, list(faults.values()))
-    # The server is now known to be up, so a route that only seemed down gets another chance.
-    for route in [route for route, fault in faults.items() if isinstance(fault, Transient)]:
-        await attempt(route)
-        if route in faults:
-            log.warning("The server's %s route keeps failing: %s", route.kind, faults[route])
-    working.sort(key=lambda findings: routes.index(findings.route))
-    best = max(working, key=lambda findings: findings.rank)
-    try:
-        await _closer_look(best)
-    except Fault as fault:
-        raise _nothing_works(routes, [fault]) from None
-    return best
-
-
-def _nothing_works(routes: Sequence[Route], faults: Sequence[Fault | Denied]) -> EndpointError:
-    for fault in faults:
-        if isinstance(fault, Denied):
-            return fault
-    reasons = "\n".join(dict.fromkeys(f"  {fault}" for fault in faults))
-    error = EndpointError if any(isinstance(fault, Transient) for fault in faults) else NoRoute
-    return error(
-        f"{routes[0].transport.address.base} does not complete a short test prompt:\n{reasons}\n"
-        "Check --api and --model, and that the server has a model loaded."
-    )
-
-
 def _question(route: Route) -> Prompt:
     return OPENED if route.kind == "raw" else ASKED
 
@@ -128,12 +74,13 @@ def _read(route: Route) -> Ask:
     return Ask(1 if route.kind == "raw" else LEAD_IN_TOKENS, logprobs=bool(route.server.depths))
 
 
-def _glance(route: Route) -> Ask:
+def glance(route: Route) -> Ask:
     """For when only the prompt matters. Some services refuse a very low token limit."""
     return Ask(LEAD_IN_TOKENS if route.server.hosts else 1)
 
 
-async def _first_look(route: Route) -> Findings:
+async def first_look(route: Route) -> Findings:
+    """Enough to compare this route with others."""
     first = await _first_answer(route)
     route.server.learn(first)
     findings = Findings(route, first)
@@ -213,7 +160,8 @@ async def _try_counts(findings: Findings) -> None:
             route.server.adds_bos = letter > 1
 
 
-async def _closer_look(findings: Findings) -> None:
+async def closer_look(findings: Findings) -> None:
+    """The rest, for the route that is chosen."""
     route = findings.route
     if not findings.step:
         await _try_counts(findings)
@@ -288,34 +236,9 @@ async def _continues_opening(findings: Findings) -> bool:
 async def _keeps_system_prompt(findings: Findings) -> bool:
     route, counted = findings.route, findings.first.usage.prompt_tokens
     try:
-        output = await route.generate([Prompt((_SYSTEM, *_MESSAGES))], _glance(route))
+        output = await route.generate([Prompt((_SYSTEM, *_MESSAGES))], glance(route))
     except Fault:
         return False
     recounted = output.usage.prompt_tokens
     counts = (findings.guard or not route.server.may_cut) and counted and recounted
     return not counts or recounted >= counted + _SYSTEM_TOKENS
-
-
-async def refuses_images(findings: Findings) -> str | None:
-    """Why the model cannot see images, if it cannot."""
-    route, counted = findings.route, findings.first.usage.prompt_tokens
-    shown = Prompt((Message("user", _QUESTION, (Image(1, "", "image/png", _grey_png(64)),)),))
-    try:
-        output = await route.generate([shown], _glance(route))
-    except Refused as refusal:
-        return str(refusal)
-    except Fault as fault:
-        raise _nothing_works([route], [fault]) from None
-    # Counts that follow the text alone are a server's habit, or a sign that it dropped the image.
-    if findings.guard and output.usage.prompt_tokens == counted:
-        log.warning("The server counts no tokens for an image. Check that it does not drop them.")
-    return None
-
-
-def _grey_png(side: int) -> bytes:
-    def chunk(body: bytes) -> bytes:
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
-    pixels = b"IDAT" + zlib.compress((b"\0" + b"\x80" * 3 * side) * side)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND")))

@@ -7,11 +7,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
-from quizharness.backends import probe
 from quizharness.backends.asking import Asker
 from quizharness.backends.base import Endpoint, Token
-from quizharness.backends.faults import Fault, Refused, TooLong
+from quizharness.backends.choose import NoRoute, best_of
+from quizharness.backends.faults import Denied, Fault, Refused, TooLong
 from quizharness.backends.labels import spelled
+from quizharness.backends.probe import Findings
 from quizharness.backends.route import Ask, Route, cost, scoring_cost
 from quizharness.blocking import all_of
 from quizharness.errors import EndpointError
@@ -27,7 +28,7 @@ _CANARY_TOKENS = 5
 
 
 class RemoteBackend:
-    def __init__(self, findings: probe.Findings, chat_routes: Sequence[Route] = ()) -> None:
+    def __init__(self, findings: Findings, chat_routes: Sequence[Route] = ()) -> None:
         self._route = findings.route
         self._server = findings.route.server
         self._transport = findings.route.transport
@@ -74,7 +75,7 @@ class RemoteBackend:
         sent = self._server.one_bos(text) if as_prompt else text
         try:
             return await self._server.tokenize(sent, special=as_prompt)
-        except Refused:
+        except (Refused, Denied):
             return None
         except Fault as fault:
             raise EndpointError(f"The server's tokenizer keeps failing: {fault}") from None
@@ -84,8 +85,8 @@ class RemoteBackend:
             return self
         if self._chat is None and self._chat_routes:
             try:
-                findings = await probe.best_of(self._chat_routes)
-            except probe.NoRoute:
+                findings = await best_of(self._chat_routes)
+            except NoRoute:
                 return None
             if self._route.logprobs and not findings.step:
                 log.warning(
@@ -134,7 +135,7 @@ def _chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def _endpoint(findings: probe.Findings) -> Endpoint:
+def _endpoint(findings: Findings) -> Endpoint:
     route, step = findings.route, findings.step
     facts = route.server.facts
     endpoint = replace(

@@ -1,6 +1,7 @@
 """However a server bends its replies, the result is the right number or a clear refusal."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -148,6 +149,11 @@ def test_a_word_that_is_also_a_label_is_no_answer():
     assert masses(read(first, (".", (".", 0.9)), opening="", names="AI")) == [0.05, 0.9]
 
 
+def test_a_label_among_rivals_is_an_answer_whatever_follows():
+    steps = [("A", ("A", 0.5), ("B", 0.4)), (" cats", (" cats", 0.9))]
+    assert masses(read(*steps, opening="")) == [0.5, 0.4]
+
+
 def test_prose_is_not_searched_for_a_letter():
     steps = [("Vitamin", ("Vitamin", 0.9), ("B", 0.01)), (" A", (" A", 0.99))]
     reading = read(*steps, opening="")
@@ -231,6 +237,16 @@ def test_refused_parameters_are_replaced_or_left_out(bench, caplog):
         *("model", "messages", "reasoning_effort", "max_completion_tokens")
     }
     assert "refuses temperature 0" in caplog.text
+
+
+def test_every_stop_string_applies_though_the_server_takes_four(bench):
+    async def write(backend):
+        prompt = replace(bench.prompt(backend.endpoint), stop=("1", "2", "3", "4", " fits"))
+        return await backend.write([prompt], max_tokens=30)
+
+    with bench.fake("openai") as server:
+        (written,) = bench.using(server.url, write, dialect="openai")
+    assert written.replies == (Reply("A. That one"),)
 
 
 @pytest.mark.parametrize("system_role", ["kept", "dropped", "refused"])

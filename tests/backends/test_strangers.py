@@ -165,6 +165,7 @@ def test_thoughts_with_no_opening_tag_are_recognised_by_their_end(bench):
         (ok({"error": {"message": "Input was flagged", "code": 403}}, 403), "flagged"),
         (ok({"choices": "none"}), "expected shape"),
         (ok({}, 500), "HTTP 500"),
+        (ok({"error": "The upstream took too long"}, 504), "HTTP 504"),
     ],
 )
 def test_one_bad_question_is_a_failure_and_the_rest_go_on(bench, reply, message):
@@ -173,6 +174,7 @@ def test_one_bad_question_is_a_failure_and_the_rest_go_on(bench, reply, message)
         good, bad = bench.read(URL, {}, {"question": "Poison?"}).results
     assert math.exp(good.values[0]) == pytest.approx(0.5)
     assert isinstance(bad, Failure) and message in bad.message
+    assert not bad.too_long
 
 
 @pytest.mark.parametrize(

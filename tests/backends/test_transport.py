@@ -1,7 +1,10 @@
 """Retries, concurrency, keys and proxies."""
 
 import asyncio
+import shutil
 import socket
+import ssl
+import subprocess
 import time
 from email.utils import formatdate
 
@@ -253,3 +256,35 @@ def test_a_proxy_is_used_except_for_loopback(bench, monkeypatch):
         with pytest.raises(EndpointError, match="proxy's login"):
             bench.probe("http://behind-the-proxy.invalid")
     assert targets == ["http://behind-the-proxy.invalid/v1/models"]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_certificate_is_verified_and_a_private_authority_can_be_trusted(
+    bench, tmp_path, monkeypatch
+):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
+    )
+    command += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [*command.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+
+    async def refuse(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n")
+        writer.close()
+
+    async def complaint():
+        async with await asyncio.start_server(refuse, "127.0.0.1", 0, ssl=tls) as server:
+            url = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            with pytest.raises(EndpointError) as caught:
+                await asyncio.to_thread(bench.probe, url)
+        return str(caught.value)
+
+    assert "is not trusted" in asyncio.run(complaint())
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert "HTTP 401" in asyncio.run(complaint())

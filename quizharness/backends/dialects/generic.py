@@ -10,6 +10,7 @@ from typing import Any
 
 from quizharness.backends.base import Endpoint, Token
 from quizharness.backends.compatible import Chat, Completions
+from quizharness.backends.dialects.webui_logits import Logits
 from quizharness.backends.faults import Denied, Refused, Transient
 from quizharness.backends.options import Fields
 from quizharness.backends.route import Route
@@ -97,9 +98,6 @@ class Dialect:
 
     def routes(self) -> list[Route]:
         """Best first."""
-        # Imported here because webui's dialect builds on this one.
-        from quizharness.backends.dialects.webui import Logits
-
         return [Completions(self), Logits(self), Chat(self)]
 
     async def tokenize(self, text: str, *, special: bool) -> list[Token]:
@@ -152,7 +150,7 @@ class Dialect:
         """Ask the tokenizer whether a raw prompt is given a BOS."""
         try:
             with_it, without = [await self.tokenize("a", special=flag) for flag in (True, False)]
-        except Refused:
+        except (Refused, Denied):
             return
         self.has_tokenizer = bool(with_it and without)
         self.adds_bos = with_it[:1] != without[:1] if self.has_tokenizer else None
@@ -183,8 +181,7 @@ def _as_is(page: Any) -> Any:
 
 def _names(entry: Json) -> set[str]:
     """What a user may call a listed model: with or without its folder, tag or extension."""
-    aliases = entry.get("aliases")
-    names = {entry["id"], text(entry.get("root")), *map(text, aliases or ())}
+    names = {entry["id"], text(entry.get("root")), *map(text, series(entry.get("aliases")))}
     names |= {re.split(r"[/\\]", name)[-1] for name in names}
     return names | {re.sub(r"(:latest|\.gguf)$", "", name) for name in names}
 
@@ -199,6 +196,10 @@ def texts(values: Mapping[str, Any]) -> dict[str, str]:
 
 def whole_number(value: Any) -> int | None:
     return value if isinstance(value, int) and value > 0 else None
+
+
+def series(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def table(value: Any) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from quizharness.backends.compatible import Chat, Completions
-from quizharness.backends.dialects.generic import Dialect, fields, table, whole_number
+from quizharness.backends.dialects.generic import Dialect, fields, series, table, whole_number
 from quizharness.backends.route import Route
 from quizharness.backends.transport import Json
 
@@ -23,10 +23,10 @@ class LmStudio(Dialect):
 
     @staticmethod
     def confirms(page: Json) -> bool:
-        return any("compatibility_type" in table(entry) for entry in page["data"] or ())
+        return any("compatibility_type" in table(entry) for entry in series(page["data"]))
 
     async def inspect(self, listed: Sequence[Json], wanted: str | None) -> None:
-        known = (await self.look_up(_MODELS)).get("data") or listed
+        known = series((await self.look_up(_MODELS)).get("data")) or listed
         loaded = [entry for entry in known if entry.get("state") == "loaded"]
         entry = self.choose(known if wanted else loaded or known, wanted)
         self.note(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from quizharness.backends.compatible import Chat, turns, without_thoughts
-from quizharness.backends.dialects.generic import Dialect, fields, table, text, texts
+from quizharness.backends.dialects.generic import Dialect, fields, series, table, text, texts
 from quizharness.backends.faults import Refused
 from quizharness.backends.labels import THINK_END, THINK_START
 from quizharness.backends.route import Ask, Route, cost
@@ -33,13 +33,13 @@ class Ollama(Dialect):
         self.choose(listed, wanted)
         # Its `template` is written for Go, and is no use as a Jinja one.
         shown = await self.look_up("/api/show", {"model": self.model, "verbose": True})
-        abilities = shown.get("capabilities")
+        abilities = series(shown.get("capabilities"))
         self.note(
             vision="vision" in abilities if abilities else None,
             details=texts({"quantization": table(shown.get("details")).get("quantization_level")}),
         )
         self._read_tokenizer(table(shown.get("model_info")))
-        for entry in (await self.look_up("/api/tags")).get("models") or ():
+        for entry in series((await self.look_up("/api/tags")).get("models")):
             if table(entry).get("name") == self.model:
                 self.identify(digest=entry.get("digest"))
 
@@ -48,8 +48,8 @@ class Ollama(Dialect):
             return info.get(f"tokenizer.ggml.{key}")
 
         self.adds_bos = get("add_bos_token")
-        tokens = dict(enumerate(get("tokens") or ()))
-        kinds = zip(tokens.values(), get("token_type") or (), strict=False)
+        tokens = dict(enumerate(series(get("tokens"))))
+        kinds = zip(tokens.values(), series(get("token_type")), strict=False)
         self.note(
             bos_token=text(tokens.get(get("bos_token_id"))),
             eos_token=text(tokens.get(get("eos_token_id"))),

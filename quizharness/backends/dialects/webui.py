@@ -1,29 +1,24 @@
 """text-generation-webui: a deep list of next-token probabilities for one raw prompt."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
 from quizharness.backends.base import Token
 from quizharness.backends.compatible import Chat, Completions
 from quizharness.backends.dialects.generic import Dialect, fields, text, texts
-from quizharness.backends.faults import Refused
-from quizharness.backends.route import Ask, LogitsRoute, Route, cost, peeked
-from quizharness.backends.shapes import Output, make_step
+from quizharness.backends.dialects.webui_logits import DEPTH, Logits
+from quizharness.backends.route import Route
+from quizharness.backends.shapes import Output
 from quizharness.backends.transport import Json
 from quizharness.errors import EndpointError
-from quizharness.prompts.prompt import Continuations, Prompt
-from quizharness.readings import Likelihoods
 
 _INFO = "internal/model/info"
-_DEPTH = 100
 
 
 class Webui(Dialect):
     name = "webui"
     title = "text-generation-webui"
     sign = (_INFO, "model_name")
-    depths = (_DEPTH, 20, 5)
+    depths = (DEPTH, 20, 5)
     neutral = fields(top_p=1, top_k=0, min_p=0, repetition_penalty=1)
     thinking_off = fields(enable_thinking=False)
     prefill_fields = fields(continue_=True)
@@ -59,38 +54,3 @@ class Webui(Dialect):
             {"text": text},
             lambda reply: [Token(int(number), "") for number in reply["tokens"]],
         )
-
-
-class Logits(LogitsRoute):
-    kind = "raw"
-
-    def __init__(self, server: Dialect) -> None:
-        super().__init__(server)
-        self._completions = Completions(server)
-
-    async def peek(self, prompts: Sequence[Prompt]) -> Output:
-        if len(prompts) > 1:
-            raise Refused("The logits route takes one prompt.")
-        prompt = self.server.raw_text(prompts[0])
-        body = {"prompt": prompt, "use_samplers": False, "top_logits": _DEPTH}
-        return await self.transport.post("internal/logits", body, _parse, cost(prompts, Ask(1)))
-
-    async def write(self, prompts: Sequence[Prompt], ask: Ask) -> Output:
-        return await self._completions.generate(prompts, ask)
-
-    async def can_score(self) -> bool:
-        return await self._completions.can_score()
-
-    async def score(self, items: Sequence[Continuations]) -> list[Likelihoods]:
-        return await self._completions.score(items)
-
-
-def _parse(reply: Any) -> Output:
-    if isinstance(reply, list):
-        raise Refused(str(reply[0])[:200])
-    # The published schema has a wrapper that the real replies lack.
-    listed = reply["logits"] if isinstance(reply.get("logits"), dict) else reply
-    if not listed or not all(0 <= value <= 1.001 for value in listed.values()):
-        raise Refused("The logits route gave values that are not probabilities.")
-    entries = [(token, math.log(value)) for token, value in listed.items() if value > 0]
-    return Output((peeked(make_step("", entries)),))
