@@ -116,4 +116,4 @@ def shortened(name: str, length: int) -> str:
 
 def round_number(value: float) -> str:
     """A tick or a limit, without trailing zeros."""
-    return f"{float(f'{value:.4g}') + 0.0:g}"
+    return f"{float(f'{value:.5g}') + 0.0:g}"

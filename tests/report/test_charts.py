@@ -105,4 +105,5 @@ def test_a_tiny_region_gets_an_inset_that_does_not_cover_it(ask, tastes):
     assert (whole.x, whole.y) == pytest.approx((0.5, SIDE / 2))
     [frame] = [each for each in shapes(compass, Box) if each.colour == "paper"]
     assert whole.x < frame.left < inset.x < frame.right
+    assert "The closer view shows only 0.4% of each axis." in compass.caption
     assert frame.top < inset.y < frame.bottom < whole.y

@@ -20,6 +20,8 @@ ELLIPSE_CORNERS = 64
 # Marks within this share of the plane get a closer view: a panel for several scores, and an
 # inset for one.
 CROWDED, TINY = 0.4, 0.08
+# Any closer, and the view would show differences that the printed scores round away.
+CLOSEST = 0.004
 CLOSER = "Closer view"
 NAMED_REFERENCES = 12
 
@@ -52,7 +54,7 @@ def compass_chart(section: Section) -> Chart:
         return [*plane.cross(*uniform), *_references(section, plane), *_marks(plane, spots)]
 
     shapes = [*marks(whole), *_poles(across, up)]
-    closer_views = []
+    closer_views, closer = [], None
     if len(spots) == 1 and (closer := _closer(whole, spots, uniform, TINY)):
         inset = _inset(whole, closer, uniform)
         shapes += [*_inset_frame(inset), *marks(inset)]
@@ -71,6 +73,9 @@ def compass_chart(section: Section) -> Chart:
         for each in series
         if all(spot.series is not each for spot in spots)
     ]
+    if closer and (width := whole.across.high - whole.across.low):
+        share = (closer.across.high - closer.across.low) / width
+        caption.append(f"The closer view shows only {phrases.percent(share)} of each axis.")
     if any(spot.region for spot in spots):
         oval = _ellipse((0.5, KEY_MIDDLE), (0.05, 0.95), (KEY_MIDDLE - 6, KEY_MIDDLE + 6), 0)
         legend.append(Key("95% intervals", [Region(tuple(oval), colour)]))
@@ -128,7 +133,7 @@ def _closer(whole: Plane, spots: Sequence[_Spot], uniform: Point, most: float) -
     scales = []
     for scale, values in sides:
         middle = (min(values) + max(values)) / 2
-        half = max(0.65 * share, 0.01) * (scale.high - scale.low)
+        half = max(0.65 * share, CLOSEST / 2) * (scale.high - scale.low)
         scales.append(Scale(middle - half, middle + half))
     return Plane(scales[0], scales[1], whole.write_tick)
 
