@@ -1,5 +1,6 @@
 """The command line: each command is a thin module over the Python API."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -45,6 +46,8 @@ def build_app() -> typer.Typer:
 
 
 def main(args: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with notices():
             build_app()(args, prog_name="quizharness")

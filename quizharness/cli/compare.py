@@ -1,9 +1,11 @@
+import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from quizharness.cli import options
+from quizharness.terminal import show_json
 
 GATE_NOT_PASSED = 3
 
@@ -49,7 +51,7 @@ def compare(
     else:
         raise InputError("--expect and --tolerance go together, with one run and no --margin.")
     if as_json:
-        print(result_json(comparison).decode())
+        show_json(json.loads(result_json(comparison)))
     else:
         print_comparison(comparison)
     if comparison.verdict not in (None, "pass"):

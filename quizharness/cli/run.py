@@ -1,5 +1,6 @@
 """`quizharness run`."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -121,7 +122,7 @@ def run(
             source, connection, outdir=outdir, addname=addname, progress=progress, **settings
         )
     if as_json:
-        print(summary_json(result.summary).decode())
+        show_json(json.loads(summary_json(result.summary)))
     else:
         print_summary(result.run, result.summary)
     if (cost := _cost(result.summary.usage, price_in, price_out)) is not None:

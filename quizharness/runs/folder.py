@@ -62,15 +62,18 @@ def read_record(folder: Path) -> Record:
 
 def read_stored(path: Path, shape: type[T]) -> T:
     try:
-        return TypeAdapter(shape).validate_json(path.read_bytes())
+        # Parsed by Python, whose memory the readings can reuse afterwards; pydantic's is lost.
+        return TypeAdapter(shape).validate_python(json.loads(path.read_bytes()))
     except OSError as error:
         raise InputError(f"{path}: cannot read it ({error.strerror}).") from error
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the top"
-        raise InputError(
-            f"{path}: damaged at {place} ({first['msg']}). Restore it, or move the folder away."
-        ) from error
+        damage = f"{'.'.join(map(str, first['loc'])) or 'the top'} ({first['msg']})"
+    except json.JSONDecodeError as error:
+        damage = f"character {error.pos} ({error.msg})"
+    except (UnicodeError, RecursionError):
+        damage = "the top (not JSON)"
+    raise InputError(f"{path}: damaged at {damage}. Restore it, or move the folder away.")
 
 
 def save_record(folder: Path, record: Record) -> None:

@@ -1,5 +1,6 @@
 import inspect
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -91,6 +92,12 @@ def test_every_setting_is_an_option_and_a_keyword_with_one_default():
     for name, field in Settings.model_fields.items():
         if name != "system_prompt":
             assert options[name].default == (None if field.default == () else field.default), name
+
+
+def test_text_that_the_terminal_cannot_encode_is_spelt_out(write_quiz):
+    command = [sys.executable, "-m", "quizharness", "run", write_quiz(q0="Olá"), "--dry-run"]
+    out = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert rb"Ol\xe1" in out
 
 
 def imported_by(script):
