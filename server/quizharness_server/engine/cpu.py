@@ -66,11 +66,11 @@ class LeanRMSNorm(nn.Module):
 
     def __init__(self, norm: Any) -> None:
         super().__init__()
-        self.weight, self.variance_epsilon = norm.weight, norm.variance_epsilon
+        self.weight, self.epsilon = norm.weight, torch.tensor(norm.variance_epsilon)
 
     def forward(self, inputs: Tensor) -> Tensor:
         length: Tensor = torch.linalg.vector_norm(inputs, dim=-1, keepdim=True)
-        scale = (length.square() / inputs.shape[-1] + self.variance_epsilon).rsqrt()
+        scale = torch.addcmul(self.epsilon, length, length, value=1 / inputs.shape[-1]).rsqrt_()
         return (inputs * scale).mul_(self.weight)
 
 
