@@ -51,7 +51,7 @@ class Conversations:
         self, question: Question, examples: Sequence[Question]
     ) -> tuple[list[Message], str]:
         """The turns and the opening after which an option's own text comes."""
-        shots = []
+        shots: list[Shot] = []
         for example in examples:
             asked, opening = self._without_options(example, first=not shots)
             answer = example.options[_key_of(example)].text

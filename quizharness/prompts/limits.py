@@ -5,7 +5,7 @@ is measured: beforehand where one step could exhaust memory, and otherwise after
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set, Sized, ValuesView
 from contextvars import ContextVar
 from functools import wraps
 from string import Formatter
@@ -14,8 +14,9 @@ from typing import Any
 
 import jinja2
 from jinja2 import nodes
+from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
@@ -84,7 +85,7 @@ def _size(value: Any) -> int:
         item = pending.pop()
         if isinstance(item, str):
             total += len(item)
-        elif isinstance(item, list | tuple | dict | set | MappingView | range):
+        elif isinstance(item, list | tuple | dict | Set | ValuesView | range):
             total += _ENTRY * len(item)
             pending.extend(item.items() if isinstance(item, dict) else item)
         elif isinstance(item, int) and item.bit_length() > MAX_INTEGER_BITS:
@@ -194,7 +195,7 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
     """It has no loader, so `include`, `import` and `extends` reach nothing."""
 
     intercepted_binops = frozenset({"+", "*", "**", "%"})
-    concat = staticmethod(_concat)  # type: ignore[assignment]
+    concat = staticmethod(_concat)
 
     def __init__(
         self,
@@ -241,7 +242,7 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
     def unsafe_undefined(self, obj: Any, attribute: str) -> jinja2.Undefined:
         raise SecurityError(f"a template may not use the attribute {attribute!r}")
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         args = tuple(map(_listed, args))
         given = _measured(
             [*args, *(v for name, v in kwargs.items() if name not in _JINJA_VARIABLES)]

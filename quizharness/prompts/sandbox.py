@@ -100,7 +100,7 @@ class Template:
         # `Template.render` would copy the variables twice more, for every prompt.
         context = compiled.new_context({**compiled.environment.globals, **variables}, shared=True)
         try:
-            return compiled.environment.concat(compiled.root_render_func(context))  # type: ignore[no-any-return]
+            return compiled.environment.concat(compiled.root_render_func(context))
         except Exception as error:
             lines = [
                 compiled.get_corresponding_lineno(line)
