@@ -123,7 +123,7 @@ class Layout:
             "first": first,
             "label_word": self._label_word,
         }
-        return self._template.render(variables).strip()
+        return self._template.render(variables).strip("\n")
 
 
 def follow(opening: str, text: str) -> str:

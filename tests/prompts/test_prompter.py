@@ -57,11 +57,11 @@ def test_every_layout_is_worded_differently(prompter, question):
 def test_the_mmlu_layout_is_lm_evals(prompter, question, examples, shots_as):
     made = prompter(layout="mmlu", template="plain", shots_as=shots_as)
     examples = [question(*e.options, text=e.text, keys=e.keys, subject="hot_air") for e in examples]
-    assert made.ask(question("Mars", "Moon", text=" Red? "), (0, 1), examples).text == (
+    assert made.ask(question("Mars", "Moon ", text=" Red? "), (0, 1), examples).text == (
         "The following are multiple choice questions (with answers) about hot air.\n\n"
         "Which is hot?\nA. ice\nB. fire\nAnswer: B\n\n"
         "Which is heavy?\nA. lead\nB. air\nAnswer: A\n\n"
-        "Red?\nA. Mars\nB. Moon\nAnswer:"
+        "Red?\nA. Mars\nB. Moon \nAnswer:"
     )
 
 
