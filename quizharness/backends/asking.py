@@ -8,7 +8,7 @@ from quizharness.backends import labels
 from quizharness.backends.cuts import CutGuard
 from quizharness.backends.faults import Doubtful, Refused, TooLong
 from quizharness.backends.route import Ask, Route, size
-from quizharness.backends.shapes import Generation, Output, Step
+from quizharness.backends.shapes import Generation, Output, Step, total
 from quizharness.blocking import all_of
 from quizharness.prompts.prompt import Prompt
 from quizharness.readings import Failure, Logprobs, Replies, Reply, Usage
@@ -17,6 +17,7 @@ log = logging.getLogger("quizharness")
 
 # Enough for "The correct answer is: **(B" and a word after it.
 LEAD_IN_TOKENS = 16
+_DRAWS = 4
 _THINKING_TOKENS = 8192
 # Where a server may cut the prompt to make that room.
 _CAUTIOUS_THINKING_TOKENS = 2048
@@ -85,11 +86,14 @@ class Asker:
     async def _answer_steps(
         self, prompt: Prompt, generation: Generation, usage: Usage, opened: bool
     ) -> tuple[Sequence[Step], Usage]:
-        steps = labels.answer_steps(generation)
-        first = generation.steps[0] if generation.steps else None
-        if opened and first and not labels.fault_in(first) and labels.leads_in(first, prompt):
-            ask = Ask(LEAD_IN_TOKENS, greedy=self.route.reads_greedily, logprobs=True)
-            thinks = labels.spelled(first.top[0][0]) == labels.THINK_START
+        steps, greedy = labels.answer_steps(generation), self.route.reads_greedily
+        # An opened prompt was given one token. A sampled reply may have missed the likely lead-in.
+        for _ in range(int(opened) if greedy else _DRAWS):
+            place = steps[labels.label_place(steps, prompt) or 0] if steps else None
+            if place is None or labels.fault_in(place) or not self._leads_on(place, prompt):
+                break
+            ask = Ask(LEAD_IN_TOKENS, greedy, logprobs=True)
+            thinks = labels.spelled(place.top[0][0]) == labels.THINK_START
             output = await (self._think(prompt, ask) if thinks else self.generate([prompt], ask))
             usage += output.usage
             steps = labels.answer_steps(output.generations[0]) or steps
@@ -100,6 +104,11 @@ class Asker:
         if generation.thought and not generation.text:
             raise Refused("The model was still thinking when it ran out of tokens.")
         raise Doubtful("The reply holds no logprobs for its answer.")
+
+    def _leads_on(self, step: Step, prompt: Prompt) -> bool:
+        # Beside named tokens a server may list only the one that it drew, and not the likeliest.
+        unseen = self.route.exact and not self.route.reads_greedily and total(step.top) < 0.5
+        return unseen or labels.leads_in(step, prompt)
 
     async def write(self, prompts: Sequence[Prompt], max_tokens: int) -> list[Replies]:
         output = await self.generate(prompts, Ask(max_tokens, greedy=True))

@@ -44,7 +44,8 @@ class CompatibleRoute(Route):
             options[f"stop at {stops}"] = [{"stop": stops}, {"stop": few}, {}]
         if ask.samples > 1:
             options |= optional({"n": ask.samples})
-        options["greedy" if ask.greedy else "sampled"] = [{"temperature": 1 - ask.greedy}, {}]
+        name, temperatures = ("greedy", (0, 0.01)) if ask.greedy else ("sampled", (1,))
+        options[name] = [*({"temperature": value} for value in temperatures), {}]
         options["limit"] = [{field: ask.max_tokens} for field in self.limit_fields]
         return options
 

@@ -183,12 +183,16 @@ async def _try_greedy(findings: Findings, step: Step) -> None:
         output = await route.generate([_question(route)], Ask(1, greedy=True, logprobs=True))
     except Refused:
         return
+    # Temperature 0 was refused, and something else sent.
+    if route.negotiator.agreed("greedy"):
+        return
     for greedy in output.generations[0].steps[:1]:
         if step.collided or greedy.collided:
             findings.step, findings.why_no_logprobs = None, labels.COLLIDED
-        before, after = dict(reversed(step.top[:3])), dict(reversed(greedy.top))
-        # No temperature changes values that are all alike, so those show nothing.
-        if step.top[0][1] - step.top[:3][-1][1] > 0.3:
+        # No temperature changes values that are all alike, so the comparison needs a lower one.
+        lower = [rank for rank, (_, v) in enumerate(step.top) if step.top[0][1] - v > 0.3]
+        if lower:
+            before, after = dict(reversed(step.top[: lower[0] + 1])), dict(reversed(greedy.top))
             shift = max(abs(v - after.get(t, -math.inf)) / (1 - v) for t, v in before.items())
             route.reads_greedily = shift < 0.05
             findings.post_sampling = shift > route.server.jitter

@@ -139,6 +139,24 @@ def test_a_completions_route_that_applies_a_template_is_not_taken_for_raw(bench)
         assert bench.probe(URL).route == "chat"
 
 
+def test_a_sampled_reply_that_misses_the_likely_lead_in_is_drawn_again(bench):
+    top = [{"token": "**", "logprob": math.log(0.9)}, {"token": "C", "logprob": math.log(0.1)}]
+    label = json.loads(chat({}).content)["choices"][0]["logprobs"]["content"][0]
+    draws = [[top[0] | {"top_logprobs": top}, label], [top[1] | {"top_logprobs": top}]]
+
+    def route(body):
+        if body["temperature"] == 0:
+            return ok({"error": "temperature must be positive"}, 400)
+        if "Which pet" not in str(body):
+            return chat(body)
+        steps = draws.pop()
+        text = "".join(step["token"] for step in steps)
+        return ok({"choices": [{"message": {"content": text}, "logprobs": {"content": steps}}]})
+
+    with stranger({"/v1/chat/completions": route}):
+        assert bench.read(URL).masses == pytest.approx([0.5, 0.3, 0.1])
+
+
 def test_thoughts_with_no_opening_tag_are_recognised_by_their_end(bench):
     def thinker(body):
         tokens = [*[" Perhaps", " C", " seems", " nice"] * 6, "</think>", " A"][

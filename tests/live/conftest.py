@@ -57,13 +57,25 @@ def running(command, ready_url, log, env=None):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-@pytest.fixture(scope="session")
-def llama_server(tmp_path_factory):
+@contextmanager
+def serving_llama(folder, *options):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [program("llama-server"), "--model", WEIGHTS, "--ctx-size", CONTEXT]
-    command += ["--host", "127.0.0.1", "--port", port, "--threads", 1]
-    with running(command, f"{url}/health", tmp_path_factory.mktemp("llama") / "log"):
+    command += ["--host", "127.0.0.1", "--port", port, "--threads", 1, *options]
+    with running(command, f"{url}/health", folder / "log"):
+        yield url
+
+
+@pytest.fixture(scope="session")
+def llama_server(tmp_path_factory):
+    with serving_llama(tmp_path_factory.mktemp("llama")) as url:
+        yield url
+
+
+@pytest.fixture
+def llama_server_adding_bos(tmp_path):
+    with serving_llama(tmp_path, "--override-kv", "tokenizer.ggml.add_bos_token=bool:true") as url:
         yield url
 
 

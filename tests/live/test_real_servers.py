@@ -29,9 +29,9 @@ def url(request, dialect):
     return request.getfixturevalue(dialect.replace("-", "_"))
 
 
-def using(url, work, images=False):
+def using(url, work, images=False, dialect=None):
     async def main():
-        async with connect(Connection(api=url), images=images) as backend:
+        async with connect(Connection(api=url, dialect=dialect), images=images) as backend:
             return await work(backend)
 
     return block_on(main())
@@ -81,6 +81,32 @@ def test_its_chat_route_continues_a_prefill_and_agrees_too(url, smollm_url, tmp_
     assert_same_probabilities(theirs, ours)
 
 
+def test_taken_for_an_unknown_server_it_is_still_read_by_its_best_route(url, dialect):
+    async def endpoint(backend):
+        return backend.endpoint
+
+    found = using(url, endpoint, dialect="generic")
+    # Ollama's /v1/completions drops logprobs, and its template closes a prefill with no error.
+    expected = ("chat", False) if dialect == "ollama" else ("raw", True)
+    assert (found.route, found.prefill) == expected
+    assert (found.logprobs, found.likelihoods) == ("top-k", False)
+
+
+def test_a_server_that_adds_a_bos_does_not_double_it(llama_server_adding_bos, smollm_url, tmp_path):
+    # This model's BOS is <|im_start|>, with which its template begins.
+    theirs, ours = (
+        quizharness.run("knowledge", api=api, outdir=tmp_path / name, limit=2, explain=False)
+        for name, api in (("theirs", llama_server_adding_bos), ("ours", smollm_url))
+    )
+    assert theirs.run.record.endpoint.adds_bos
+    assert_same_probabilities(theirs, ours)
+    counts = [
+        sum(reading.evidence.usage.prompt_tokens for reading in answer_readings(result).values())
+        for result in (theirs, ours)
+    ]
+    assert counts[0] == counts[1]
+
+
 def test_two_probes_find_the_same_model(url):
     async def endpoint(backend):
         return backend.endpoint
@@ -90,8 +116,11 @@ def test_two_probes_find_the_same_model(url):
     assert same_model(first, second)
 
 
-def test_a_prompt_longer_than_the_context_is_refused(url):
-    (failure,) = using(url, lambda backend: backend.read_labels([plain(" word" * 1100)]))
+@pytest.mark.parametrize("taken_for", [None, "generic"])
+def test_a_prompt_longer_than_the_context_is_refused(url, taken_for):
+    """Ollama's OpenAI routes cut it silently."""
+    long = [plain(" word" * 1100 + "\nWhat is the capital of France?")]
+    (failure,) = using(url, lambda backend: backend.read_labels(long), dialect=taken_for)
     assert failure.too_long
 
 

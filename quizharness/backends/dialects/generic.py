@@ -95,6 +95,7 @@ class Dialect:
         entry = self.choose(listed, wanted)
         length = entry.get("max_model_len") or entry.get("context_length")
         self.note(context_length=whole_number(length), full_name=text(entry.get("root")))
+        self.identify(path=self.facts.full_name)
 
     def routes(self) -> list[Route]:
         """Best first."""

@@ -37,7 +37,6 @@ class Vllm(Dialect):
     async def inspect(self, listed: Sequence[Json], wanted: str | None) -> None:
         await super().inspect(listed, wanted)
         self._texts: dict[int, str] = {}
-        self.identify(path=self.facts.full_name)
         await self.describe()
         await self.find_bos()
         if self.adds_bos is False and not self.facts.bos_token:
