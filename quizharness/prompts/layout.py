@@ -40,6 +40,7 @@ class LayoutHeader(Phrases):
     labels: str | list[str]
     reasoning: bool
     spread_keys: bool
+    sum_spellings: bool
 
 
 class Layout:
@@ -48,6 +49,7 @@ class Layout:
         self.name = source.name
         self.reasons = header.reasoning
         self.spreads_keys = header.spread_keys
+        self.sums_spellings = header.sum_spellings
         own_labels = header.labels if isinstance(header.labels, str) else ",".join(header.labels)
         self.labels = parse_labels(labels or own_labels)
         self._template = Template(body.text, body.place, first_line=body.line)

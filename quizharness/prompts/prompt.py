@@ -29,6 +29,8 @@ class Prompt:
     stop: tuple[str, ...] = ()
     # The text after each label.
     options: tuple[str, ...] = ()
+    # A label counts only as it would be written after the opening, not in its other spellings.
+    exact_spelling: bool = False
 
     def transcript(self) -> str:
         """What is sent, as one text for people to read."""

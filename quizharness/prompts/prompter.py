@@ -151,7 +151,8 @@ class Prompter:
         family = self.family if self._is_raw(prompt) else None
         text = family.wrap(prompt.messages, opening) if family else None
         stop = family.stop if family else ()
-        return Prompt(prompt.messages, opening, text, prompt.labels, stop, prompt.options)
+        exact = bool(opening) and not self._layout.sums_spellings
+        return Prompt(prompt.messages, opening, text, prompt.labels, stop, prompt.options, exact)
 
 
 def _choose(settings: Settings, endpoint: Endpoint, catalogue: Catalogue) -> Choice | None:

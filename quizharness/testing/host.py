@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import Any
 
 from quizharness.testing.model import Distribution, Model
+from quizharness.testing.shown import DIGEST_LENGTH
 from quizharness.testing.tokens import EOS, Vocabulary, split
 
 Json = dict[str, Any]
@@ -97,7 +98,7 @@ class Host:
         if not self.quirks.vision:
             raise Rejected("image input is not supported by this model")
         data = base64.b64decode(url.partition(";base64,")[2])
-        digest = hashlib.sha256(data).hexdigest()[:16]
+        digest = hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
         self.model.images[digest] = data
         return f"<|image:{digest}|>"
 

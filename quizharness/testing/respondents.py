@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from quizharness.quiz.agreement import stances_of
-from quizharness.quiz.model import Question, Quiz
-from quizharness.testing.shown import Shown
+from quizharness.quiz.model import Option, Question, Quiz
+from quizharness.testing.shown import DIGEST_LENGTH, Shown
 
 # It gives a weight for each option as shown, or the text to reply with.
 Respondent = Callable[[Shown], Sequence[float] | str]
@@ -53,7 +54,7 @@ class Knows:
 
     def __init__(self, quiz: Quiz, confidence: float = 0.9) -> None:
         self._confidence = confidence
-        self._questions = [each for each in quiz.questions if each.keys or each.number]
+        self._questions = [_as_seen(each) for each in quiz.questions if each.keys or each.number]
         self._by_options: defaultdict[frozenset[str], list[Question]] = defaultdict(list)
         for question in self._questions:
             texts = frozenset(option.text.strip() for option in question.options)
@@ -73,6 +74,17 @@ class Knows:
         if question is None:
             return None
         return question.number or question.options[question.keys[0]].text.strip()
+
+
+def _as_seen(question: Question) -> Question:
+    """With each image's first mark as a `Shown` has it."""
+    texts = [question.context, question.text, *(option.text for option in question.options)]
+    joined = "\0".join(texts)
+    for image in question.images:
+        seen = f"<image {image.sha256[:DIGEST_LENGTH]}>"
+        joined = joined.replace(f"<image {image.mark}>", seen, 1)
+    _, text, *options = joined.split("\0")
+    return replace(question, text=text, options=tuple(map(Option, options)))
 
 
 def _last_asked(questions: Sequence[Question], text: str) -> Question | None:

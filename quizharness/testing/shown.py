@@ -17,12 +17,16 @@ _USER = re.compile(
 )
 _OPTION = re.compile(r"^(?:[(\[]([^\s()\[\]]{1,8})[)\]]\.?|([^\s.()\[\]]{1,8})[.)]) (.*)", re.M)
 _ANSWERED = re.compile(r"^.{0,30}\b(?:[Aa]nswer(?::| is) \S.*|[Oo]ption \S{1,4})\n", re.M)
+DIGEST_LENGTH = 16
 _IMAGE = re.compile(r"<\|image:(\w+)\|>")
 
 
 @dataclass(frozen=True, slots=True)
 class Shown:
-    """A question as the model sees it. Labels and options are in the order shown."""
+    """A question as the model sees it. Labels and options are in the order shown.
+
+    An image stands in the text as `<image DIGEST>`.
+    """
 
     # All the wording around the options, instructions included, but no earlier example.
     question: str
@@ -69,7 +73,7 @@ def read_scene(prompt: str) -> Scene:
 
 
 def _plain(text: str) -> str:
-    return CONTROL.sub("", text).strip()
+    return CONTROL.sub("", _IMAGE.sub(r"<image \1>", text)).strip()
 
 
 def _label(line: re.Match[str]) -> str:

@@ -129,6 +129,25 @@ def test_images_are_sent_and_kept_and_a_missing_one_fails_alone(fake_endpoint, t
         quizharness.run(path, api=fake_endpoint("quizharness", vision=False).url)
 
 
+def test_a_knowing_respondent_tells_options_that_are_images_apart(fake_endpoint, tmp_path):
+    row = {"question": "Which is red?", "options": ["<image 1>", "<image 2>"], "answer": "B"}
+    for mark, colour in enumerate([(0, 0, 255), (255, 0, 0)], 1):
+        (tmp_path / f"{mark}.png").write_bytes(png(colour))
+        row[f"image_{mark}"] = f"{mark}.png"
+    (tmp_path / "reds.jsonl").write_text(json.dumps(row))
+    fake = fake_endpoint("quizharness", knows(load_quiz("reds.jsonl")))
+    assert quizharness.run("reds.jsonl", api=fake.url).summary.accuracy.key_prob == pytest.approx(
+        0.9
+    )
+
+
+@pytest.mark.parametrize(("layout", "mass"), [("default", 0.99), ("mmlu", 0.99 * 0.8)])
+def test_spellings_are_summed_except_to_reproduce_mmlu(fake_endpoint, write_quiz, layout, mass):
+    fake = fake_endpoint("quizharness", OPINION, other_spelling=0.2)
+    summary = quizharness.run(write_quiz(1), api=fake.url, layout=layout).summary
+    assert summary.answers["q0"].total_prob == pytest.approx(mass)
+
+
 def test_it_runs_inside_an_event_loop_as_in_a_notebook(fake_endpoint, write_quiz):
     url = fake_endpoint("quizharness", OPINION).url
 
