@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from quizharness.backends import labels
 from quizharness.backends.cuts import CutGuard
-from quizharness.backends.faults import Doubtful, Refused, TooLong
+from quizharness.backends.faults import Doubtful, NoLogprobs, Refused, TooLong
 from quizharness.backends.route import Ask, Route, size
 from quizharness.backends.shapes import Generation, Output, Step, total
 from quizharness.blocking import all_of
@@ -40,9 +40,15 @@ class Asker:
         return output
 
     async def _whole(self, prompts: Sequence[Prompt], ask: Ask) -> Output:
-        output = await self.route.generate(prompts, ask)
-        if self._guard:
-            await self._guard.check(prompts, output.usage.prompt_tokens, ask.max_tokens)
+        if self._guard is None:
+            return await self.route.generate(prompts, ask)
+        try:
+            output = await self.route.generate(prompts, ask)
+        except NoLogprobs as fault:
+            # A model often has nothing to say to a prompt that was cut, and then that is the news.
+            await self._guard.check(prompts, fault.prompt_tokens, ask.max_tokens)
+            raise
+        await self._guard.check(prompts, output.usage.prompt_tokens, ask.max_tokens)
         return output
 
     async def _think(self, prompt: Prompt, ask: Ask) -> Output:

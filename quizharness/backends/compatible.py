@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from quizharness.backends import echo
-from quizharness.backends.faults import Doubtful, Refused
+from quizharness.backends.faults import NoLogprobs, Refused
 from quizharness.backends.labels import THINK_END, THINK_START, spelled
 from quizharness.backends.options import Fields, Options, optional
 from quizharness.backends.route import Ask, Route, cost, tries_for
@@ -63,7 +63,7 @@ class CompatibleRoute(Route):
             if ask.samples == 1 and len(output.generations) != len(prompts):
                 raise Refused("The reply does not hold one choice for each prompt.")
             if ask.logprobs and self.logprobs and any(map(_lacks_logprobs, output.generations)):
-                raise Doubtful("The reply holds no logprobs.")
+                raise NoLogprobs(output.usage.prompt_tokens)
             return output
 
         async def send(fields: Fields) -> Output:

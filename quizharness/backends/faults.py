@@ -54,6 +54,12 @@ class Doubtful(Refused):
     """It looks like a refusal but may be a hiccup, so it gets a few more tries."""
 
 
+class NoLogprobs(Doubtful):
+    def __init__(self, prompt_tokens: int) -> None:
+        super().__init__("The reply holds no logprobs.")
+        self.prompt_tokens = prompt_tokens
+
+
 class Transient(Fault):
     def __init__(self, message: str, retry_after: float = 0.0) -> None:
         super().__init__(message)

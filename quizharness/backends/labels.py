@@ -84,6 +84,9 @@ def leads_in(step: Step, prompt: Prompt) -> bool:
     """Whether the model would rather write something like `**` before its label."""
     token, logprob = step.top[0]
     opens = bool(token) and (spelled(token) == THINK_START or is_lead_in(spelled(token)))
+    # An exact spelling is wanted for comparison with tools that read nothing but the next token.
+    if prompt.exact_spelling and prompt.opening:
+        return False
     return opens and math.exp(logprob) > max(0.5, _mass(step, prompt))
 
 
@@ -118,9 +121,10 @@ def read(steps: Sequence[Step], prompt: Prompt, whole: bool, usage: Usage) -> Lo
     if fault := fault_in(step):
         raise Doubtful(fault)
     word = None if prompt.opening else _label_as_word(steps[place:], prompt)
+    lead_in = "".join(spelled(earlier.token) for earlier in steps[:place])
 
     found: dict[str, list[float]] = {}
-    for token, value in step.top:
+    for token, value in _counted(step, prompt, prompt.opening + lead_in):
         found.setdefault(_name(token, prompt), []).append(value)
     if not whole:
         _refuse_split_labels(found, prompt.labels)
@@ -129,8 +133,17 @@ def read(steps: Sequence[Step], prompt: Prompt, whole: bool, usage: Usage) -> Lo
         for label in prompt.labels
     )
     top = tuple((spelled(token), min(value, 0.0)) for token, value in step.top[:_TOP_KEPT])
-    lead_in = "".join(spelled(earlier.token) for earlier in steps[:place])
     return Logprobs(values, _bound(step) if None in values else None, top, usage, lead_in)
+
+
+def _counted(step: Step, prompt: Prompt, before: str) -> Sequence[Entry]:
+    """All the entries, or with `exact_spelling` just the labels as they follow `before`."""
+    if not prompt.exact_spelling:
+        return step.top
+    space = "" if not before or before[-1].isspace() or before[-1] in "([*" else " "
+    wanted = {space + label for label in prompt.labels}
+    # A server that strips spaces lists none of them, and then the spellings cannot be told apart.
+    return [entry for entry in step.top if spelled(entry[0]) in wanted] or step.top
 
 
 def _label_as_word(steps: Sequence[Step], prompt: Prompt) -> str | None:

@@ -51,6 +51,23 @@ def test_a_labels_spellings_are_summed(bench, fake, spelling):
         assert bench.read(server.url).masses == bench.truth
 
 
+@pytest.mark.parametrize(
+    ("fake", "spelling", "share"),
+    [("quizharness", "text", 0.75), ("llama-server", "bpe", 0.75), ("llama-server", "stripped", 1)],
+)
+def test_an_exact_spelling_counts_only_the_token_that_follows_the_opening(
+    bench, fake, spelling, share
+):
+    async def work(backend):
+        return await backend.read_labels(
+            [replace(bench.prompt(backend.endpoint), exact_spelling=True)]
+        )
+
+    with bench.fake(fake, spelling=spelling, other_spelling=0.25) as server:
+        (reading,) = bench.using(server.url, work)
+    assert [math.exp(value) / share for value in reading.values] == bench.truth
+
+
 def test_only_the_label_itself_counts():
     top = [("<0x41>", 0.1), (" A", 0.2), (" a", 0.3), (" An", 0.1), ("AB", 0.1), ("ĠB", 0.1)]
     assert masses(read((" a", *top))) == [0.3, 0.1]
