@@ -71,7 +71,9 @@ def _question(route: Route) -> Prompt:
 
 
 def _read(route: Route) -> Ask:
-    return Ask(1 if route.kind == "raw" else LEAD_IN_TOKENS, logprobs=bool(route.server.depths))
+    # A logits route counts the prompt again for each further token, which would spoil the counts.
+    one_token = route.kind == "raw" or isinstance(route, LogitsRoute)
+    return Ask(1 if one_token else LEAD_IN_TOKENS, logprobs=bool(route.server.depths))
 
 
 def glance(route: Route) -> Ask:

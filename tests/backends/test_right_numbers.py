@@ -247,6 +247,11 @@ def test_thinking_that_cannot_be_switched_off_is_let_finish(bench, reasoning):
     assert written.reading.replies[0].text.startswith("A.")
 
 
+def test_a_lead_in_is_not_mistaken_for_a_dropped_system_prompt(bench):
+    with bench.fake("quizharness", preamble="The answer is") as server:
+        assert "system role" not in bench.probe(server.url, route="chat").details
+
+
 def test_refused_parameters_are_replaced_or_left_out(bench, caplog):
     with bench.fake("openai-reasoning", lambda shown: "B") as server:
         assert bench.write(server.url, dialect="openai").reading.replies == (Reply("B"),)
