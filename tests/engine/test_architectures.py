@@ -2,7 +2,7 @@
 
 import pytest
 
-from quizharness_server.engine import startup
+from quizharness_server.engine import probe
 
 MIXED = {"sliding_window": 5, "layer_types": ["sliding_attention", "full_attention"]}
 EXPERTS = {"num_local_experts": 4, "num_experts_per_tok": 2}
@@ -39,6 +39,7 @@ ARCHITECTURES = {
     "learned positions": ("tree", "gpt2", NO_GROUPS),
     "parallel residual": ("tree", "gpt_neox", NO_GROUPS),
     "sliding window": ("tree", "mistral", {"sliding_window": 5}),
+    "window in the mask alone": ("tree", "phimoe", EXPERTS | {"sliding_window": 12}),
     "mixed windows": ("tree", "gemma3_text", MIXED),
     "biases": ("tree", "qwen2", MIXED | {"use_sliding_window": True}),
     "query norm": ("tree", "qwen3", {}),
@@ -79,12 +80,19 @@ def test_generation_across_the_long_rope_limit(rig, tiny):
     tested.run(tested.check_greedy([list(range(3, 3 + n)) for n in (4, 13, 16, 17)], longest=9))
 
 
+def test_a_window_that_the_model_ignores_is_not_applied(rig, tiny):
+    tested = rig(tiny("llama", sliding_window=12))
+    tested.run(tested.check_scores(tested.prompts()))
+
+
 def test_a_long_prompt_through_a_short_window(rig, tiny):
     tested = rig(tiny("mistral", sliding_window=40))
-    tested.run(tested.check_scores(tested.prompts(count=5, longest=400)))
+    prompts = tested.prompts(count=5, longest=400)
+    tested.run(tested.check_scores(prompts))
+    assert tested.engine.stats().cached_tokens >= max(map(len, prompts)) > 200
 
 
 def test_the_check_on_load_catches_a_hybrid_that_its_config_hides(rig, tiny, monkeypatch):
-    monkeypatch.setattr(startup, "attention_windows", lambda _: [None, None])
+    monkeypatch.setattr(probe, "attention_windows", lambda _: [None, None])
     tested = rig(tiny("lfm2", layer_types=["conv", "full_attention"]))
     assert tested.engine.path == "padded"

@@ -67,6 +67,21 @@ def test_missing_weights_are_refused_rather_than_made_up(folder):
     assert "lacks 9 weights" in refusal(folder)
 
 
+def test_a_vision_model_without_its_processor_takes_text(folder, caplog):
+    text = json.loads((folder / "config.json").read_text())
+    tower = {
+        "hidden_size": 8,
+        "intermediate_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+    }
+    config = transformers.LlavaConfig(text_config=text, vision_config=tower)
+    transformers.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
+    loaded = load_model(str(folder), device="cpu")
+    assert (loaded.processor, loaded.vocab_size) == (None, 128)
+    assert "text only" in caplog.text
+
+
 def test_remote_code_needs_consent(folder):
     (folder / "own.py").write_text("raise SystemExit")
     edit_config(folder, model_type="own", auto_map={"AutoConfig": "own.Config"})

@@ -171,3 +171,12 @@ def test_bfloat16_stays_on_the_tree(rig, tiny):
     tested = rig(tiny().to(torch.bfloat16))
     assert tested.engine.path == "tree"
     tested.run(tested.check_scores(tested.prompts(), tolerance=0.15))
+
+
+def test_a_bfloat16_model_has_float32_logits(rig, tiny):
+    tested = rig(tiny().to(torch.bfloat16))
+    [[scores]] = tested.run(tested.engine.score([ScoreJob(Prompt([5]), next_ids=range(128))], "r"))
+    hidden = tested.plain.model(torch.tensor([[5]])).last_hidden_state[0, 0]
+    exact = (tested.plain.lm_head.weight.double() @ hidden.double()).log_softmax(-1).tolist()
+    assert scores.next_logprobs == pytest.approx(exact, abs=1e-5)
+    assert tested.plain_logprobs([5])[0].tolist() != pytest.approx(exact, abs=1e-3)

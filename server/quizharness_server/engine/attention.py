@@ -4,7 +4,6 @@ The model sees one long row, so its matmuls are large. Here each branch of the p
 attends to its own path alone, so attention stays as small as in separate passes.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -58,22 +57,22 @@ class Layout:
 class TreeStep:
     """One plan's attention. It travels through the model as a keyword of the forward call."""
 
-    def __init__(self, plan: Plan, pool: KeyValuePool, windows: Sequence[int | None]) -> None:
+    def __init__(self, plan: Plan, pool: KeyValuePool) -> None:
         self._plan = plan
         self._pool = pool
-        self._windows = windows
         self._layouts: dict[Shape, Layout] = {}
-        self._calls = 0
+        # The sliding window that the model asked for, in each call so far.
+        self.windows: list[int | None] = []
 
     def attend(
-        self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring
+        self, query: Tensor, key: Tensor, value: Tensor, window: int | None, scoring: Scoring
     ) -> Tensor:
         """The tensors are (rows, heads, width), and so is the result."""
-        shape = Shape(query.shape[1], key.shape[1], self._windows[layer], query.device, query.dtype)
+        shape = Shape(query.shape[1], key.shape[1], window, query.device, query.dtype)
         if (layout := self._layouts.get(shape)) is None:
             layout = self._layouts[shape] = Layout(self._plan, shape)
-        keys, values = self._pool.write(self._calls, layout.slots, key, value)
-        self._calls += 1
+        keys, values = self._pool.write(len(self.windows), layout.slots, key, value)
+        self.windows.append(window)
         queries = query.flatten(0, 1)
         parts = [kernel.attend(queries, keys, values, scoring) for kernel in layout.kernels]
         result = torch.cat(parts) if len(parts) > 1 else parts[0]
@@ -89,6 +88,7 @@ def _tree_attention(
     *,
     tree_step: TreeStep,
     scaling: float | None = None,
+    sliding_window: int | None = None,
     softcap: float | None = None,
     s_aux: Tensor | None = None,
     **others: Any,
@@ -97,7 +97,7 @@ def _tree_attention(
         raise NotImplementedError("the model biases attention by a token's place in the row")
     scoring = Scoring(scaling or query.shape[-1] ** -0.5, softcap, s_aux)
     query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
-    return tree_step.attend(module.layer_idx, query, key, value, scoring)[None], None
+    return tree_step.attend(query, key, value, sliding_window or None, scoring)[None], None
 
 
 AttentionInterface.register(TREE_ATTENTION, _tree_attention)

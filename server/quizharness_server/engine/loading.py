@@ -1,6 +1,7 @@
 """Load a checkpoint onto the best device at hand, and describe it."""
 
 import hashlib
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import torch
 import transformers
 from transformers.utils.hub import cached_file
+
+logger = logging.getLogger(__name__)
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 # For models with no position limit of their own, such as ALiBi and state-space ones.
@@ -45,7 +48,7 @@ def load_model(
     dtype: str | None = None,
     trust_remote_code: bool = False,
 ) -> LoadedModel:
-    """`name` is a hub name or a folder. Plain "cuda" spreads the model over the GPUs it needs."""
+    """`name` is a hub name or a folder. Plain "cuda" spreads the model over all GPUs."""
     device = choose_device(device)
     torch_dtype = choose_dtype(dtype, device)
     commit = None if Path(name).is_dir() else _find_commit(name, revision)
@@ -58,7 +61,7 @@ def load_model(
         tokenizer = getattr(processor, "tokenizer", None)
         if tokenizer is None:
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
-        model = _load_weights(name, config, source, device, torch_dtype, processor is not None)
+        model = _load_weights(name, config, source, device, torch_dtype, sees_images)
     except LoadError:
         raise
     except Exception as error:  # transformers and its backends raise a dozen unrelated types.
@@ -139,9 +142,15 @@ def _sees_images(config: Any) -> bool:
     return type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
 
 
-def _load_processor(name: str, source: dict[str, Any]) -> Any:
+def _load_processor(name: str, source: dict[str, Any]) -> Any | None:
+    """Many processors need torchvision, which someone who asks only in text should not."""
     auto_class: Any = transformers.AutoProcessor
-    return auto_class.from_pretrained(name, **source)
+    try:
+        processor = auto_class.from_pretrained(name, **source)
+    except (ImportError, OSError, ValueError) as error:
+        logger.warning("%s will take text only, not images: %s.", name, _first_line(error))
+        return None
+    return processor if hasattr(processor, "image_processor") else None
 
 
 def _load_weights(

@@ -21,7 +21,7 @@ def read_out(logits: torch.Tensor, reads: Sequence[Read], eos_ids: frozenset[int
     logits = logits.float()
     wanted = _wanted_ids(logits, reads, _best_ids(logits))
     logprobs, tops = _look_up(logits, reads, wanted)
-    for (task, row), ids, values, top in zip(reads, wanted, logprobs, tops, strict=True):
+    for (task, _), ids, values, top in zip(reads, wanted, logprobs, tops, strict=True):
         if task.done:
             continue
         if isinstance(task.job, GenerateJob):

@@ -2,73 +2,48 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 
 import psutil
 import torch
 
-from quizharness_server.engine.architecture import agree, attention_windows, probe_ids
 from quizharness_server.engine.cpu import release_worker_threads, tune_for_cpu
+from quizharness_server.engine.head import widen_logits
 from quizharness_server.engine.loading import LoadedModel
 from quizharness_server.engine.loop import Lane, ThreadedEngine
 from quizharness_server.engine.padded import PaddedRunner
-from quizharness_server.engine.tasks import Task
+from quizharness_server.engine.probe import check_tree
 from quizharness_server.engine.tree import TreeRunner
-from quizharness_server.jobs import Prompt, ScoreJob
 
 logger = logging.getLogger(__name__)
 
 MIB = 2**20
 # With torch itself and one step's activations, this stays under the weights plus 1.5 GB.
-HOST_CACHE_BYTES = 768 * MIB
+HOST_CACHE_BYTES = 704 * MIB
 HOST_LOGITS_BYTES = 48 * MIB
 HOST_STEP_TOKENS = 1024
 MAX_CACHE_TOKENS = 2**20
 # Padded generations may hold as many tokens as this many steps.
 PADDED_CACHE_STEPS = 8
-PROBE_TOKENS = 32
 
 
 def start_engine(loaded: LoadedModel, *, cache_bytes: int | None = None) -> ThreadedEngine:
     """The model stays usable as a plain one, but only while the engine is idle."""
+    widen_logits(loaded.model)
     host_bytes = HOST_CACHE_BYTES - tune_for_cpu(loaded.model)
     budget, max_reads = _step_limits(loaded)
     try:
-        windows, token_bytes = _check_tree(loaded)
+        longest, token_bytes = check_tree(loaded)
     except Exception as reason:  # Model code can fail in any way under attention it does not know.
         logger.info("Using padded batches, because %s.", reason)
         tree = None
     else:
         capacity = _cache_tokens(token_bytes, cache_bytes, host_bytes)
-        tree = TreeRunner(loaded, windows, capacity, max_reads)
+        tree = TreeRunner(loaded, capacity, max_reads, longest)
     padded = Lane(PaddedRunner(loaded, max_reads, PADDED_CACHE_STEPS * budget), budget)
     release_worker_threads()
     if tree is None:
         return ThreadedEngine("padded", [padded], lambda: (0, 0))
     return ThreadedEngine("tree", [Lane(tree, budget), padded], tree.cache_use)
-
-
-@torch.inference_mode()
-def _check_tree(loaded: LoadedModel) -> tuple[Sequence[int | None], Counter[torch.device]]:
-    """Each layer's window, and a token's cache bytes on each device. Raises if a tree is wrong."""
-    windows = attention_windows(loaded.model.config)
-    if windows is None:
-        raise NotImplementedError("some layers are not plain attention")
-    ids = probe_ids(loaded.model.config, PROBE_TOKENS)
-    # The second branch starts far from its parent in the row, and spans two steps.
-    prompts = [ids[:12], ids[:3] + ids[12:18]]
-    tasks = [Task(ScoreJob(Prompt(p), next_ids=()), None, lambda _: None) for p in prompts]
-    probe = TreeRunner(loaded, windows, PROBE_TOKENS, PROBE_TOKENS)
-    probe.forward(probe.planner.plan(tasks, 17))
-    found = probe.forward(probe.planner.plan(tasks[1:], 1))
-    plain_ids = torch.tensor(prompts[1:], device=loaded.model.device)
-    expected = loaded.model(input_ids=plain_ids, use_cache=False, logits_to_keep=1).logits[:, -1]
-    if not probe.pool.layers or not agree(found, expected, loaded.model.dtype):
-        raise ArithmeticError("a small prefix tree did not match a plain pass")
-    token_bytes: Counter[torch.device] = Counter()
-    for keys, values in probe.pool.layers:
-        token_bytes[keys.device] += keys[0].nbytes + values[0].nbytes
-    return windows, token_bytes
 
 
 def _cache_tokens(

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from quizharness_server.engine.architecture import rope_switch
 from quizharness_server.engine.attention import TREE_ATTENTION, KeyValuePool, TreeStep
 from quizharness_server.engine.loading import LoadedModel
 from quizharness_server.engine.planner import Plan, Planner
@@ -16,9 +15,8 @@ from quizharness_server.engine.tasks import StepError, Task
 
 
 class TreeRunner:
-    def __init__(
-        self, loaded: LoadedModel, windows: Sequence[int | None], capacity: int, max_reads: int
-    ) -> None:
+    def __init__(self, loaded: LoadedModel, capacity: int, max_reads: int, longest: int) -> None:
+        """`longest` is the longest sequence for which the tree is known to be exact."""
         self.computed_tokens = 0
         self.planner = Planner(capacity, max_reads)
         self.pool = KeyValuePool(capacity)
@@ -26,8 +24,7 @@ class TreeRunner:
         self._config = loaded.model.config.get_text_config(decoder=True)
         self._last_mlp = _find_last_mlp(loaded.model)
         self._eos_ids = loaded.eos_token_ids
-        self._windows = windows
-        self._longest = min(capacity, rope_switch(loaded.model.config))
+        self._longest = min(capacity, longest)
 
     def accepts(self, task: Task) -> bool:
         return task.job.prompt.vision is None and task.final_length <= self._longest
@@ -41,7 +38,7 @@ class TreeRunner:
         if not plan.rows:
             return ()
         try:
-            read_out(self.forward(plan), plan.reads, self._eos_ids)
+            read_out(self.forward(plan, TreeStep(plan, self.pool)), plan.reads, self._eos_ids)
         except Exception as error:
             self.planner.forget()
             # CPU and MPS allocators raise a plain RuntimeError.
@@ -51,7 +48,7 @@ class TreeRunner:
         self.computed_tokens += len(plan.rows)
         return plan.tasks
 
-    def forward(self, plan: Plan) -> torch.Tensor:
+    def forward(self, plan: Plan, attention: TreeStep) -> torch.Tensor:
         """Logits of the plan's read rows."""
         device = self._model.device
         # Some heads cannot take an empty batch.
@@ -62,7 +59,7 @@ class TreeRunner:
                 position_ids=torch.tensor([plan.positions], device=device),
                 use_cache=False,
                 logits_to_keep=read_rows,
-                tree_step=TreeStep(plan, self.pool, self._windows),
+                tree_step=attention,
             ).logits[0]
         return logits
 
