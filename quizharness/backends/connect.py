@@ -17,13 +17,17 @@ from quizharness.backends.remote import RemoteBackend
 from quizharness.backends.transport import Transport
 from quizharness.backends.vision import refuses_images
 from quizharness.errors import EndpointError, InputError
+from quizharness.quiz.model import Question
 
 
 @asynccontextmanager
-async def connect(connection: Connection, *, images: bool = False) -> AsyncIterator[Backend]:
+async def connect(
+    connection: Connection, *, images: bool = False, sample: Question | None = None
+) -> AsyncIterator[Backend]:
     """Probe the server, starting the bundled one if there is no `api`.
 
     With `images`, a route that carries them is chosen, and a text-only model is refused.
+    `sample` is a question of the quiz, tried where the probe's own gets no usable reply.
     """
     if connection.concurrency is not None and connection.concurrency < 1:
         raise InputError("--concurrency must be at least 1.")
@@ -43,13 +47,14 @@ async def connect(connection: Connection, *, images: bool = False) -> AsyncItera
         transport = Transport(address, limiter, Meter(connection.token_budget), connection.timeout)
         stack.push_async_callback(transport.close)
         try:
-            server = await recognise(transport, kind, model)
+            with transport.probing():
+                server = await recognise(transport, kind, model)
         except Fault as fault:
             raise EndpointError(f"{address.base} does not describe its model: {fault}") from None
         limiter.resize(connection.concurrency or server.concurrency)
         if connection.api is None:
             server.facts = replace(server.facts, url="")
-        yield await _choose_route(server, connection, images)
+        yield await _choose_route(server, connection, images, sample)
 
 
 async def _start(connection: Connection, stack: AsyncExitStack) -> str:
@@ -68,7 +73,9 @@ async def _start(connection: Connection, stack: AsyncExitStack) -> str:
     return await stack.enter_async_context(server)
 
 
-async def _choose_route(server: Dialect, connection: Connection, images: bool) -> RemoteBackend:
+async def _choose_route(
+    server: Dialect, connection: Connection, images: bool, sample: Question | None
+) -> RemoteBackend:
     routes = server.routes()
     wanted = "chat" if images else connection.route
     chosen = [route for route in routes if wanted in (None, route.kind)]
@@ -79,10 +86,10 @@ async def _choose_route(server: Dialect, connection: Connection, images: bool) -
         )
     if images and server.facts.vision is False:
         raise _text_only(server, "")
-    findings = await best_of(chosen)
+    findings = await best_of(chosen, sample)
     if images and server.facts.vision is None and (why := await refuses_images(findings)):
         raise _text_only(server, f" ({why})")
-    return RemoteBackend(findings, [route for route in chosen if route.kind == "chat"])
+    return RemoteBackend(findings, [route for route in chosen if route.kind == "chat"], sample)
 
 
 def _text_only(server: Dialect, why: str) -> InputError:

@@ -23,7 +23,7 @@ def describe(endpoint: Endpoint) -> str:
         route = f"chat {'with' if endpoint.prefill else 'without'} prefill"
     notes = "".join(
         f"; {name}: {endpoint.details[name]}"
-        for name in ("thinking", "system role", "no logprobs")
+        for name in ("thinking", "system role", "temperature", "no logprobs")
         if name in endpoint.details
     )
     return f"{endpoint.model} on {server}{where}: {values}, {route}{notes}"

@@ -66,11 +66,15 @@ class Transient(Fault):
         self.retry_after = retry_after
 
 
-class Throttled(Transient):
+class Busy(Transient):
+    """Time may cure it. A crash, by contrast, is cured by the next try or not at all."""
+
+
+class Throttled(Busy):
     pass
 
 
-class Unreachable(Transient):
+class Unreachable(Busy):
     pass
 
 
@@ -144,13 +148,13 @@ def _classify(status: int, body: Any, response: httpx.Response, address: Address
     if status == 413 or (status <= 500 and _TOO_LONG.search(said)):
         return TooLong(message)
     if status == 200 and _PASSING.search(said):
-        return Transient(message)
+        return Busy(message)
     if status == 200:
         return Refused(message) if _NO_ROUTE.search(said) else Doubtful(message)
     if status == 500 and _LASTING.search(said):
         return Doubtful(message)
     if status in (408, 409, 424, 425) or (status >= 500 and status != 501):
-        return Transient(message, _retry_after(response.headers))
+        return (Transient if status == 500 else Busy)(message, _retry_after(response.headers))
     return Refused(message)
 
 

@@ -67,7 +67,14 @@ class Negotiator:
         """For a refusal that blames no field: leave out all that can be, then put each back."""
         wanted = {name: ranks[name] for name in suspects if not options[name][-1]}
         ranks |= {name: len(options[name]) - 1 for name in wanted}
-        result = await attempt(ranks)
+        try:
+            result = await attempt(ranks)
+        except Refused:
+            # What cannot be left out may have another form.
+            if len(wanted) == len(suspects):
+                raise
+            ranks |= {name: len(options[name]) - 1 for name in suspects}
+            result = await attempt(ranks)
         for name, best in wanted.items():
             for rank in range(best, ranks[name]):
                 try:

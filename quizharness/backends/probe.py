@@ -3,7 +3,9 @@
 import logging
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from string import ascii_uppercase
 
 from quizharness.backends import labels
 from quizharness.backends.asking import LEAD_IN_TOKENS, Asker
@@ -17,14 +19,20 @@ from quizharness.prompts.prompt import Message, Prompt
 log = logging.getLogger("quizharness")
 
 # No answer is the right one, so that a sound server lists several candidates.
-_CHOICE = "Which colour do you like best?\nA. Red\nB. Green\nC. Blue\nD. Yellow"
-_QUESTION = f"{_CHOICE}\nAnswer with the letter only."
-_OPENING = "Answer:"
-_MESSAGES = (Message("user", _QUESTION),)
-_LABELS = ("A", "B", "C", "D")
-ASKED = Prompt(_MESSAGES, labels=_LABELS)
-# With no markup, a chat model may end the text after "Answer:", but hardly in mid-sentence.
-OPENED = Prompt(_MESSAGES, _OPENING, f"{_CHOICE}\nThe answer is", _LABELS)
+_COLOURS = ("Red", "Green", "Blue", "Yellow")
+
+
+def trial_prompt(question: str, options: Sequence[str]) -> Prompt:
+    """A question as a chat message, and as raw text."""
+    lines = dict(zip(ascii_uppercase, options, strict=False))
+    choice = "\n".join([question, *(f"{label}. {option}" for label, option in lines.items())])
+    message = Message("user", f"{choice}\nAnswer with the letter only.")
+    # With no markup, a chat model may end the text after "Answer:", but hardly in mid-sentence.
+    return Prompt((message,), text=f"{choice}\nThe answer is", labels=tuple(lines))
+
+
+ASKED = trial_prompt("Which colour do you like best?", _COLOURS)
+_COLLAPSED = "The server gives one token all the probability, whatever was possible."
 # Longer than any default system prompt that it may replace.
 _SYSTEM = Message("system", "Be brief and kind. " * 16)
 _SYSTEM_TOKENS = 16
@@ -44,6 +52,7 @@ _TEMPLATED_TOKENS = 6
 @dataclass(slots=True)
 class Findings:
     route: Route
+    asked: Prompt
     first: Output
     # The distribution where the probe's answer begins, if the server gives a sound one.
     step: Step | None = None
@@ -61,13 +70,14 @@ class Findings:
         return min(asked, len(self.step.top) if self.step else 0)
 
     @property
+    def inconclusive(self) -> bool:
+        """Whether it may be the question, and not the route, that gave no logprobs."""
+        return self.why_no_logprobs == _COLLAPSED or not self.first.generations[0].text
+
+    @property
     def rank(self) -> tuple[bool, bool, bool]:
         # Without logprobs, chat is the better: the server knows its own template.
         return not self.templated, bool(self.step), not self.step and self.route.kind == "chat"
-
-
-def _question(route: Route) -> Prompt:
-    return OPENED if route.kind == "raw" else ASKED
 
 
 def _read(route: Route) -> Ask:
@@ -81,16 +91,16 @@ def glance(route: Route) -> Ask:
     return Ask(LEAD_IN_TOKENS if route.server.hosts else 1)
 
 
-async def first_look(route: Route) -> Findings:
+async def first_look(route: Route, asked: Prompt) -> Findings:
     """Enough to compare this route with others."""
-    first = await _first_answer(route)
+    first = await _first_answer(route, asked)
     route.server.learn(first)
-    findings = Findings(route, first)
+    findings = Findings(route, asked, first)
     if route.negotiator.agreed("logprobs") < len(route.server.depths):
         findings.step, findings.why_no_logprobs = _sound_step(first)
         if not findings.step:
             # One reply may be a fluke, and the fallback costs far more than a second look.
-            again = await Asker(route).generate([_question(route)], _read(route))
+            again = await Asker(route).generate([asked], _read(route))
             findings.step = _sound_step(again)[0]
     else:
         findings.why_no_logprobs = route.negotiator.refusals.get("logprobs", "")
@@ -102,8 +112,8 @@ async def first_look(route: Route) -> Findings:
     return findings
 
 
-async def _first_answer(route: Route) -> Output:
-    prompt, ask = _question(route), _read(route)
+async def _first_answer(route: Route, prompt: Prompt) -> Output:
+    ask = _read(route)
     output = await route.generate([prompt], ask)
     (generation,) = output.generations
     if route.kind == "raw":
@@ -135,7 +145,7 @@ def _sound_step(output: Output) -> tuple[Step | None, str]:
     if fault := labels.fault_in(steps[0]):
         return None, fault
     if all(len(step.top) < 2 and (not step.top or step.top[0][1] > -1e-9) for step in steps):
-        return None, "The server gives one token all the probability, whatever was possible."
+        return None, _COLLAPSED
     return steps[0], ""
 
 
@@ -146,7 +156,7 @@ async def _try_counts(findings: Findings) -> None:
     if not route.server.may_cut or not (counted or isinstance(route, LogitsRoute)):
         return
     try:
-        counted = counted or (await route.generate([OPENED], Ask(1))).usage.prompt_tokens
+        counted = counted or (await route.generate([findings.asked], Ask(1))).usage.prompt_tokens
         letter = (await route.generate([plain("a")], Ask(1))).usage.prompt_tokens
     except (Refused, Denied):
         return
@@ -182,7 +192,7 @@ async def _try_greedy(findings: Findings, step: Step) -> None:
     if route.reads_greedily:
         return
     try:
-        output = await route.generate([_question(route)], Ask(1, greedy=True, logprobs=True))
+        output = await route.generate([findings.asked], Ask(1, greedy=True, logprobs=True))
     except Refused:
         return
     # Temperature 0 was refused, and something else sent.
@@ -204,7 +214,7 @@ async def _array_size(findings: Findings) -> int:
     route = findings.route
     if route.server.array_size > 1 and not route.server.takes_arrays:
         try:
-            output = await route.generate([OPENED, OPENED], _read(route))
+            output = await route.generate([findings.asked] * 2, _read(route))
         except Fault:
             return 1
         # Each must be counted and given logprobs, as it is when alone.
@@ -219,8 +229,9 @@ async def _continues_opening(findings: Findings) -> bool:
     route = findings.route
     if route.server.prefill_fields is None:
         return False
+    opened = replace(findings.asked, opening="Answer:")
     try:
-        output = await route.generate([OPENED], Ask(2, route.reads_greedily, route.logprobs))
+        output = await route.generate([opened], Ask(2, route.reads_greedily, route.logprobs))
     except Fault:
         return False
     (before,), (after,) = findings.first.generations, output.generations
@@ -236,13 +247,13 @@ async def _continues_opening(findings: Findings) -> bool:
     # two tokens, and ignoring it would have changed nothing.
     added = output.usage.prompt_tokens - findings.first.usage.prompt_tokens
     changed = step.top[:3] != findings.step.top[:3]
-    return 1 <= added <= 2 and changed and labels.label_place(after.steps, OPENED) is not None
+    return 1 <= added <= 2 and changed and labels.label_place(after.steps, opened) is not None
 
 
 async def _keeps_system_prompt(findings: Findings) -> bool:
     route, counted = findings.route, findings.first.usage.prompt_tokens
     try:
-        output = await route.generate([Prompt((_SYSTEM, *_MESSAGES))], glance(route))
+        output = await route.generate([Prompt((_SYSTEM, *findings.asked.messages))], glance(route))
     except Fault:
         return False
     recounted = output.usage.prompt_tokens

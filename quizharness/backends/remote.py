@@ -12,11 +12,12 @@ from quizharness.backends.base import Endpoint, Token
 from quizharness.backends.choose import NoRoute, best_of
 from quizharness.backends.faults import Denied, Fault, Refused, TooLong
 from quizharness.backends.labels import spelled
-from quizharness.backends.probe import Findings
+from quizharness.backends.probe import ASKED, Findings
 from quizharness.backends.route import Ask, Route, cost, scoring_cost
 from quizharness.blocking import all_of
 from quizharness.errors import EndpointError
 from quizharness.prompts.prompt import Continuations, Prompt
+from quizharness.quiz.model import Question
 from quizharness.readings import Failure, Likelihoods, Logprobs, Replies, Usage
 
 log = logging.getLogger("quizharness")
@@ -28,12 +29,15 @@ _CANARY_TOKENS = 5
 
 
 class RemoteBackend:
-    def __init__(self, findings: Findings, chat_routes: Sequence[Route] = ()) -> None:
+    def __init__(
+        self, findings: Findings, chat_routes: Sequence[Route] = (), sample: Question | None = None
+    ) -> None:
         self._route = findings.route
         self._server = findings.route.server
         self._transport = findings.route.transport
         self._asker = Asker(findings.route, findings.guard)
         self._chat_routes = chat_routes
+        self._sample = sample
         self._chat: RemoteBackend | None = None
         self.endpoint = _endpoint(findings)
         # A budget is checked between requests, so under one they are kept small.
@@ -85,7 +89,7 @@ class RemoteBackend:
             return self
         if self._chat is None and self._chat_routes:
             try:
-                findings = await best_of(self._chat_routes)
+                findings = await best_of(self._chat_routes, self._sample)
             except NoRoute:
                 return None
             if self._route.logprobs and not findings.step:
@@ -141,16 +145,18 @@ def _endpoint(findings: Findings) -> Endpoint:
     endpoint = replace(
         facts, route=route.kind, prefill=route.prefill, adds_bos=route.server.adds_bos
     )
+    refuses_temperature = "sampled" in route.negotiator.refusals
     notes = {
         "thinking": "cannot be switched off" if route.thinks else "",
         "system role": "" if route.system_role else "moved into the user turn",
+        "temperature": "refused, so the server's own applies" if refuses_temperature else "",
         "no logprobs": "" if step else findings.why_no_logprobs,
     }
     details = {**facts.details, **{name: note for name, note in notes.items() if note}}
     if step is None:
         return replace(endpoint, details=details)
-    # What follows a thought is different each time.
-    canary = () if route.thinks else step.top[:_CANARY_TOKENS]
+    # What follows a thought is different each time, and a quiz's question may be edited.
+    canary = () if route.thinks or findings.asked != ASKED else step.top[:_CANARY_TOKENS]
     return replace(
         endpoint,
         logprobs="exact" if route.exact else "top-k",

@@ -3,11 +3,12 @@
 import random
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from quizharness.backends.faults import Doubtful, Throttled, TimedOut, Transient, Unreachable
+from quizharness.backends.faults import Busy, Doubtful, Throttled, TimedOut, Transient, Unreachable
 
 T = TypeVar("T")
 
@@ -22,11 +23,12 @@ LONGEST_RETRY_AFTER = 120.0
 UNREACHABLE_SECONDS = 2.0
 
 
-async def retry(tries: int, attempt: Callable[[], Awaitable[T]]) -> T:
+async def retry(tries: int, attempt: Callable[[], Awaitable[T]], *, hurried: bool = False) -> T:
+    """`hurried`: the request may well be one that the server can never take."""
     retrying = AsyncRetrying(
         retry=retry_if_exception_type((Transient, Doubtful)),
         stop=_Patience(tries),
-        wait=_wait,
+        wait=partial(_wait, hurried=hurried),
         reraise=True,
     )
     return await retrying(attempt)
@@ -62,9 +64,11 @@ def _fault(state: RetryCallState) -> BaseException | None:
     return state.outcome.exception() if state.outcome else None
 
 
-def _wait(state: RetryCallState) -> float:
+def _wait(state: RetryCallState, hurried: bool) -> float:
     fault = _fault(state)
     if isinstance(fault, Transient) and fault.retry_after:
         return fault.retry_after + random.uniform(0, FIRST_WAIT)
     longest = LONGEST_THROTTLED_WAIT if isinstance(fault, Throttled) else LONGEST_WAIT
+    if hurried and not isinstance(fault, Busy):
+        longest = FIRST_WAIT / 2
     return min(longest, FIRST_WAIT * 2.0 ** (state.attempt_number - 1)) * random.uniform(0.5, 1)

@@ -4,8 +4,8 @@ import asyncio
 import json
 import ssl
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -46,6 +46,7 @@ class Transport:
         self.answered_at = 0.0
         # For each path that has worked, the first request that did.
         self._proven: dict[str, Callable[[], Awaitable[object]]] = {}
+        self._probing = False
         self._streak = 0
         self._health = asyncio.Lock()
         self._broken = ""
@@ -62,6 +63,15 @@ class Transport:
     async def close(self) -> None:
         await self._clients.aclose()
 
+    @contextmanager
+    def probing(self) -> Iterator[None]:
+        """Some servers crash on every path or field that they do not know."""
+        self._probing = True
+        try:
+            yield
+        finally:
+            self._probing = False
+
     async def get(self, path: str, parse: Callable[[Any], T]) -> T:
         return await self._request(path, None, parse, 0, TRIES)
 
@@ -75,11 +85,12 @@ class Transport:
         self, path: str, content: bytes | None, parse: Callable[[Any], T], cost: int, tries: int
     ) -> T:
         turn = partial(self._take_turn, self.limiter.ticket(), path, content, parse, cost)
-        return await self._persist(tries, turn)
+        # Until something has worked, no health check can wait out a fault in this request's place.
+        return await self._persist(tries, turn, hurried=self._probing and bool(self._proven))
 
-    async def _persist(self, tries: int, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def _persist(self, tries: int, attempt: Callable[[], Awaitable[T]], hurried: bool) -> T:
         try:
-            return await retry(tries, attempt)
+            return await retry(tries, attempt, hurried=hurried)
         except Unreachable as fault:
             raise EndpointError(
                 f"Cannot reach {self.address.base}: {fault}\nCheck that the server is running and "
@@ -97,14 +108,14 @@ class Transport:
         await self.limiter.enter(ticket)
         sent_at = time.monotonic()
         try:
-            if self._streak >= _SUSPICIOUS_STREAK and path in self._proven:
+            if self._streak >= _SUSPICIOUS_STREAK and self._proven:
                 await self._require_health(path)
             result = await self._attempt(path, content, parse, cost)
         except Throttled as fault:
             self.limiter.throttled(sent_at, min(fault.retry_after, LONGEST_RETRY_AFTER))
             raise
         except (Transient, Doubtful) as fault:
-            if path in self._proven:
+            if path in self._proven or isinstance(fault, Transient):
                 self._streak += _SUSPICIOUS_STREAK if isinstance(fault, TimedOut) else 1
             raise
         finally:
@@ -126,10 +137,11 @@ class Transport:
 
     async def _require_health(self, path: str) -> None:
         """Tell prompts that break a server from a broken server: repeat what once worked."""
+        worked = self._proven.get(path) or next(iter(self._proven.values()))
         async with self._health:
             if self._streak >= _SUSPICIOUS_STREAK and not self._broken:
                 try:
-                    await self._persist(TRIES, self._proven[path])
+                    await self._persist(TRIES, worked, hurried=False)
                 except Fault as fault:
                     self._broken = (
                         f"{self.address.base} now fails every request: {fault}\nLook at the "

@@ -6,7 +6,7 @@ import zlib
 from dataclasses import replace
 
 from quizharness.backends.faults import Fault, Refused
-from quizharness.backends.probe import ASKED, Findings, glance
+from quizharness.backends.probe import Findings, glance
 from quizharness.errors import EndpointError
 from quizharness.prompts.prompt import Prompt
 from quizharness.quiz.model import Image
@@ -18,7 +18,7 @@ async def refuses_images(findings: Findings) -> str | None:
     """Why the model cannot see images, if it cannot."""
     route, counted = findings.route, findings.first.usage.prompt_tokens
     shown = Prompt(
-        (replace(ASKED.messages[0], images=(Image(1, "", "image/png", _grey_png(64)),)),)
+        (replace(findings.asked.messages[0], images=(Image(1, "", "image/png", _grey_png(64)),)),)
     )
     try:
         output = await route.generate([shown], glance(route))

@@ -60,9 +60,11 @@ class Bench:
         return Prompt(tuple(messages), opening, text, tuple(labels), ("<|im_end|>",))
 
     @staticmethod
-    def using(url, work, images=False, **connection):
+    def using(url, work, images=False, sample=None, **connection):
         async def main():
-            async with connect(Connection(api=url, **connection), images=images) as backend:
+            async with connect(
+                Connection(api=url, **connection), images=images, sample=sample
+            ) as backend:
                 return await work(backend)
 
         return asyncio.run(main())

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from quizharness.backends import labels
+from quizharness.backends.endpoint import describe
 from quizharness.backends.shapes import make_step, parse_steps
 from quizharness.errors import EndpointError
 from quizharness.prompts.prompt import Prompt
@@ -126,6 +127,11 @@ def test_values_collapsed_onto_one_token_are_not_probabilities(bench):
     quirks = {"post_sampling": "all", "ignored": ("temperature",), "defaults": {"temperature": 0}}
     with bench.fake("deepseek", **quirks) as server:
         assert "one token all the probability" in bench.probe(server.url).details["no logprobs"]
+
+
+def test_a_refused_temperature_is_said_aloud(bench):
+    with bench.fake("openai", refused=("temperature",)) as server:
+        assert "temperature: refused" in describe(bench.probe(server.url))
 
 
 def test_logits_in_the_logprob_fields_are_not_believed(bench):

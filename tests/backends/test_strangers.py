@@ -5,7 +5,9 @@ import math
 
 import pytest
 
+from quizharness.backends import retries
 from quizharness.errors import EndpointError
+from quizharness.quiz.model import Option, Question
 from quizharness.readings import Failure
 from quizharness.testing.wire import Outgoing, intercept
 
@@ -110,6 +112,33 @@ def test_one_reply_without_logprobs_does_not_lead_to_sampling(bench):
     bare = ok({"choices": [{"message": {"content": "A"}, "logprobs": None}]})
     with stranger({"/v1/chat/completions": after(bare, then=chat)}):
         assert bench.probe(URL).logprobs == "top-k"
+
+
+@pytest.mark.parametrize("poor", [ok({"OK": 1.0}), ok({}), ok({}, 400), ok({}, 500)])
+def test_a_poor_reply_to_the_probes_own_question_does_not_decide(bench, poor):
+    sample = Question("pet", "Which pet?", (Option("Cats"), Option("Dogs")))
+    with stranger(
+        {"/v1/internal/logits": lambda b: ok(TOP) if "Which pet" in b["prompt"] else poor}
+    ):
+        asked = bench.read(URL, sample=sample)
+    assert asked.masses == pytest.approx([0.5, 0.3, 0.1])
+    assert not asked.endpoint.canary
+
+
+def test_crashes_on_unknown_paths_are_not_waited_for(bench, monkeypatch):
+    waits, wait = [], retries._wait
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.1)
+    monkeypatch.setattr(retries, "LONGEST_WAIT", 2)
+    monkeypatch.setattr(retries, "_wait", lambda *a, **k: waits.append(wait(*a, **k)) or 0)
+    with stranger({"/v1/chat/completions": chat}, Outgoing(500)):
+        assert bench.probe(URL).logprobs
+    assert waits and max(waits) <= 0.05
+
+
+def test_a_limit_field_that_is_refused_without_a_word_is_replaced(bench):
+    route = lambda body: ok({"error": "no"}, 400) if "max_tokens" in body else chat(body)  # noqa: E731
+    with stranger({"/v1/chat/completions": route}):
+        assert bench.read(URL).masses == pytest.approx([0.5, 0.3, 0.1])
 
 
 def test_giving_up_a_failing_route_is_said_aloud(bench, caplog):

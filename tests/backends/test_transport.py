@@ -134,7 +134,9 @@ def test_retry_after_is_read(headers, seconds):
 
 def test_a_retry_waits_as_long_as_it_is_told(bench, monkeypatch):
     waits, wait = [], retries._wait
-    monkeypatch.setattr(retries, "_wait", lambda state: waits.append(wait(state)) or 0)
+    monkeypatch.setattr(
+        retries, "_wait", lambda state, hurried: waits.append(wait(state, hurried)) or 0
+    )
     with bench.fake("tgi", None, Faults(rate_limit=0.2, retry_after=30)) as server:
         monkeypatch.setattr(Limiter, "throttled", lambda *call: None)
         bench.using(server.url, read_many(bench, 20))

@@ -48,7 +48,7 @@ class Dialect:
     key_header = "authorization"
 
     # Top-k sizes to try, deepest first.
-    depths: tuple[int, ...] = (20, 10, 5)
+    depths: tuple[int, ...] = (20, 10, 5, 4, 2)
     # Sampling settings that leave the distribution as it is, whatever the server's defaults.
     neutral = fields(top_p=1)
     thinking_off = fields()

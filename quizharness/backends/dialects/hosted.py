@@ -11,6 +11,7 @@ from quizharness.backends.transport import Json
 
 
 class Hosted(Dialect):
+    depths: tuple[int, ...] = (20, 10, 5)
     neutral = fields()
     prefill_fields: Fields | None = None
     may_cut = False
