@@ -3,6 +3,7 @@
 import pytest
 
 from quizharness_server.engine import probe
+from quizharness_server.engine.loading import LoadError
 
 MIXED = {"sliding_window": 5, "layer_types": ["sliding_attention", "full_attention"]}
 EXPERTS = {"num_local_experts": 4, "num_experts_per_tok": 2}
@@ -83,6 +84,11 @@ def test_generation_across_the_long_rope_limit(rig, tiny):
 def test_a_window_that_the_model_ignores_is_not_applied(rig, tiny):
     tested = rig(tiny("llama", sliding_window=12))
     tested.run(tested.check_scores(tested.prompts()))
+
+
+def test_a_model_that_looks_ahead_is_refused(rig, tiny):
+    with pytest.raises(LoadError, match="see later ones"):
+        rig(tiny("llama", is_causal=False))
 
 
 def test_a_long_prompt_through_a_short_window(rig, tiny):

@@ -31,7 +31,7 @@ def _float32_linear(head: nn.Linear, hidden: Tensor) -> Tensor:
     if rows.is_cuda:
         logits = torch.mm(rows, head.weight.T, out_dtype=torch.float32)
     else:
-        parts = head.weight.split(CONVERTED_ROWS)
+        parts = torch.split(head.weight, CONVERTED_ROWS)
         logits = torch.cat([rows.float() @ part.float().T for part in parts], -1)
     if head.bias is not None:
         logits += head.bias

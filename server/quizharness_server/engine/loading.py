@@ -92,15 +92,12 @@ def describe(
 
 
 def choose_device(device: str | None) -> str:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    usable = [kind for kind, is_present in present.items() if is_present]
-    if device in (None, "auto"):
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    usable = ["cuda", *gpus] if torch.cuda.is_available() else []
+    usable += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    if device is None or device == "auto":
         return usable[0]
-    if device is None or device.partition(":")[0] not in usable:
+    if device not in usable:
         raise LoadError(f"There is no device {device!r} here; use --device {' or '.join(usable)}.")
     return device
 

@@ -96,7 +96,7 @@ class PaddedRunner:
         inputs = {"input_ids": self._tensor(ids), "attention_mask": real, "use_cache": False}
         if takes(self._model, "logits_to_keep"):
             columns = wanted.any(0)
-            inputs["logits_to_keep"] = columns.nonzero()[:, 0].to(self._model.device)
+            inputs["logits_to_keep"] = columns.nonzero()[:, 0].tolist()
             wanted = wanted[:, columns]
         logits = self._images.forward(batch[0].job.prompt, inputs).logits
         readers = [task for task in batch for _ in range(task.next_read, task.length)]

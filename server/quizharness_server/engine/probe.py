@@ -1,4 +1,4 @@
-"""Find out on load whether a model can take the tree path, and for which lengths."""
+"""Find out on load which path gives a model's true numbers, and for which lengths."""
 
 from collections import Counter
 
@@ -6,7 +6,7 @@ import torch
 
 from quizharness_server.engine.architecture import agree, attention_windows, probe_ids, rope_switch
 from quizharness_server.engine.attention import TreeStep
-from quizharness_server.engine.loading import LoadedModel
+from quizharness_server.engine.loading import LoadedModel, LoadError
 from quizharness_server.engine.tasks import Task
 from quizharness_server.engine.tree import TreeRunner
 from quizharness_server.jobs import Prompt, ScoreJob
@@ -43,3 +43,16 @@ def check_tree(loaded: LoadedModel) -> tuple[int, Counter[torch.device]]:
     for keys, values in runner.pool.layers:
         token_bytes[keys.device] += keys[0].nbytes + values[0].nbytes
     return longest, token_bytes
+
+
+@torch.inference_mode()
+def check_causal(loaded: LoadedModel) -> None:
+    """Even padded batches rely on a token never seeing those after it."""
+    ids = probe_ids(loaded.model.config, 12)
+    pair = torch.tensor([ids[:8], ids[:4] + ids[8:]], device=loaded.model.device)
+    logits = loaded.model(input_ids=pair, use_cache=False).logits[:, :4]
+    if not agree(logits[0], logits[1], loaded.model.dtype):
+        raise LoadError(
+            f"{loaded.name} lets tokens see later ones, or gives no numbers as {loaded.dtype}; "
+            "choose a decoder-only language model, or try --dtype float32."
+        )

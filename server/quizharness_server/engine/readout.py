@@ -15,10 +15,10 @@ Top = list[tuple[int, float]]
 
 
 def read_out(logits: torch.Tensor, reads: Sequence[Read], eos_ids: frozenset[int]) -> None:
-    """`logits` is (rows, vocabulary). Tasks change only after the last tensor call."""
+    """`logits` is (rows, vocabulary), and is overwritten. Tasks change only at the end."""
     if not reads:
         return
-    logits = logits.float()
+    logits = logits.float().contiguous()
     wanted = _wanted_ids(logits, reads, _best_ids(logits))
     logprobs, tops = _look_up(logits, reads, wanted)
     for (task, _), ids, values, top in zip(reads, wanted, logprobs, tops, strict=True):
@@ -69,7 +69,7 @@ def _look_up(
     tops: list[Top] = [[] for _ in reads]
     if all(task.job.top is None for task, _ in reads):
         return [[] for _ in reads], tops
-    logprobs = logits.log_softmax(-1)
+    logprobs = torch.log_softmax(logits, -1, out=logits)
     rows = [row for (_, row), ids in zip(reads, wanted, strict=True) for _ in ids]
     found = iter(logprobs[rows, [token_id for ids in wanted for token_id in ids]].tolist())
     if most := min(max(task.job.top or 0 for task, _ in reads), logprobs.shape[1]):

@@ -11,15 +11,15 @@ from quizharness_server.engine.head import widen_logits
 from quizharness_server.engine.loading import LoadedModel
 from quizharness_server.engine.loop import Lane, ThreadedEngine
 from quizharness_server.engine.padded import PaddedRunner
-from quizharness_server.engine.probe import check_tree
+from quizharness_server.engine.probe import check_causal, check_tree
 from quizharness_server.engine.tree import TreeRunner
 
 logger = logging.getLogger(__name__)
 
 MIB = 2**20
 # With torch itself and one step's activations, this stays under the weights plus 1.5 GB.
-HOST_CACHE_BYTES = 704 * MIB
-HOST_LOGITS_BYTES = 48 * MIB
+HOST_CACHE_BYTES = 560 * MIB
+HOST_LOGITS_BYTES = 40 * MIB
 HOST_STEP_TOKENS = 1024
 MAX_CACHE_TOKENS = 2**20
 # Padded generations may hold as many tokens as this many steps.
@@ -35,6 +35,7 @@ def start_engine(loaded: LoadedModel, *, cache_bytes: int | None = None) -> Thre
         longest, token_bytes = check_tree(loaded)
     except Exception as reason:  # Model code can fail in any way under attention it does not know.
         logger.info("Using padded batches, because %s.", reason)
+        check_causal(loaded)
         tree = None
     else:
         capacity = _cache_tokens(token_bytes, cache_bytes, host_bytes)

@@ -51,8 +51,8 @@ class TreeRunner:
     def forward(self, plan: Plan, attention: TreeStep) -> torch.Tensor:
         """Logits of the plan's read rows."""
         device = self._model.device
-        # Some heads cannot take an empty batch.
-        read_rows = torch.tensor(list(plan.read_rows) or [0], device=device)
+        # A list indexes on whichever GPU holds the last layer. Some heads cannot take an empty one.
+        read_rows = list(plan.read_rows) or [0]
         with self._tree_attention(), self._skip_unread(read_rows, len(plan.rows)):
             logits: torch.Tensor = self._model(
                 input_ids=torch.tensor([plan.token_ids], device=device),
@@ -74,18 +74,19 @@ class TreeRunner:
             self._config._attn_implementation = stock
 
     @contextmanager
-    def _skip_unread(self, read_rows: torch.Tensor, rows: int) -> Iterator[None]:
+    def _skip_unread(self, read_rows: list[int], rows: int) -> Iterator[None]:
         """The last layer's MLP feeds only the head, so it runs only on the rows that are read."""
         if self._last_mlp is None or 2 * len(read_rows) > rows:
             yield
             return
 
         def narrow(_: Any, inputs: tuple[torch.Tensor, ...]) -> torch.Tensor:
-            return inputs[0][:, read_rows.to(inputs[0].device)]
+            return inputs[0][:, read_rows]
 
         def widen(_: Any, __: Any, output: torch.Tensor) -> torch.Tensor:
             full = output.new_zeros(1, rows, output.shape[-1])
-            return full.index_copy_(1, read_rows.to(output.device), output)
+            full[:, read_rows] = output
+            return full
 
         with (
             self._last_mlp.register_forward_pre_hook(narrow),
