@@ -7,7 +7,7 @@ if the server has counted more for another; where none has been longer yet, fill
 import asyncio
 from collections.abc import Sequence
 
-from quizharness.backends.faults import Refused, TooLong
+from quizharness.backends.faults import Fault, Refused, TooLong
 from quizharness.backends.route import Ask, Route, size
 from quizharness.prompts.prompt import Message, Prompt
 
@@ -61,8 +61,8 @@ class CutGuard:
             while not self._settled and tokens >= self._highest and self._words < 8 * tokens + 256:
                 try:
                     output = await self._route.generate([plain(" and" * self._words)], Ask(1))
-                except Refused:
-                    # A server that refuses a long prompt does not cut it.
+                except Fault:
+                    # A server that refuses a long prompt, or fails on it, does not cut it.
                     self._settled = True
                     return
                 counted = output.usage.prompt_tokens

@@ -96,8 +96,9 @@ def parse_output(body: Any) -> Output:
     choices = sorted(body["choices"], key=lambda choice: choice.get("index") or 0)
     if not choices:
         raise Transient("The reply holds no choices.")
-    details = (body.get("usage") or {}).get("completion_tokens_details") or {}
-    thought = bool(details.get("reasoning_tokens"))
+    usage = body.get("usage")
+    details = usage.get("completion_tokens_details") if isinstance(usage, dict) else None
+    thought = isinstance(details, dict) and bool(details.get("reasoning_tokens"))
     return Output(
         tuple(_generation(choice, thought) for choice in choices),
         usage_of(body),

@@ -2,10 +2,9 @@
 
 import asyncio
 import json
-import ssl
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -23,14 +22,14 @@ from quizharness.backends.faults import (
 )
 from quizharness.backends.limiter import Limiter
 from quizharness.backends.meter import Meter
+from quizharness.backends.pool import Pool
 from quizharness.backends.retries import LONGEST_RETRY_AFTER, TRIES, retry
 from quizharness.backends.shapes import usage_of
-from quizharness.errors import EndpointError, InputError
+from quizharness.errors import EndpointError
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
-CONNECT_TIMEOUT = 4.0
 LOOKUP_TIMEOUT = 10.0
 # So many faults with no success between them raise the question whether the server works at all.
 _SUSPICIOUS_STREAK = 8
@@ -50,18 +49,10 @@ class Transport:
         self._streak = 0
         self._health = asyncio.Lock()
         self._broken = ""
-        # Loading the authorities takes longer than a whole probe of a local server.
-        secure = address.base.startswith("https")
-        self._tls = (
-            httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        )
-        # One client, holding one connection, for each request that is out: a shared pool spends
-        # time on every pair of connections whenever a request starts or ends.
-        self._idle: list[httpx.AsyncClient] = []
-        self._clients = AsyncExitStack()
+        self._pool = Pool(address)
 
     async def close(self) -> None:
-        await self._clients.aclose()
+        await self._pool.close()
 
     @contextmanager
     def probing(self) -> Iterator[None]:
@@ -158,7 +149,7 @@ class Transport:
             raise fault("The reply does not have the expected shape.") from None
 
     async def _send(self, path: str, content: bytes | None) -> httpx.Response:
-        client = self._idle.pop() if self._idle else self._new_client()
+        client = self._pool.take()
         patience = self.timeout and (self.timeout if content else min(self.timeout, LOOKUP_TIMEOUT))
         try:
             async with asyncio.timeout(None) as deadline:
@@ -173,7 +164,7 @@ class Transport:
         except httpx.RequestError as error:
             raise self._translate(error) from None
         finally:
-            self._idle.append(client)
+            self._pool.give_back(client)
 
     def _translate(self, error: httpx.RequestError) -> Exception:
         said = self.address.redact(str(error)) or type(error).__name__
@@ -182,26 +173,11 @@ class Transport:
                 f"The TLS certificate of {self.address.base} is not trusted: {said}\nTo trust a "
                 "private authority, name its certificate in SSL_CERT_FILE."
             )
+        if isinstance(error, httpx.ConnectTimeout) and self._pool.in_use > 1:
+            return Throttled("Its queue of connections is full.")
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
             return Unreachable(said)
         return Transient(f"The connection broke: {said}")
-
-    def _new_client(self) -> httpx.AsyncClient:
-        try:
-            client = httpx.AsyncClient(
-                headers={"content-type": "application/json", **self.address.headers},
-                verify=self._tls,
-                timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-                # A proxy's loopback is not ours.
-                trust_env=not self.address.is_loopback,
-            )
-        except (ImportError, ValueError, httpx.InvalidURL):
-            raise InputError(
-                "The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY cannot be used. Check its URL; "
-                'a SOCKS proxy needs: pip install "httpx[socks]"'
-            ) from None
-        self._clients.push_async_callback(client.aclose)
-        return client
 
 
 class _Watch:

@@ -2,10 +2,14 @@
 
 import json
 import math
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import httpx
 import pytest
 
-from quizharness.backends import retries
+from quizharness.backends import pool, retries
 from quizharness.errors import EndpointError
 from quizharness.quiz.model import Option, Question
 from quizharness.readings import Failure
@@ -139,6 +143,60 @@ def test_a_limit_field_that_is_refused_without_a_word_is_replaced(bench):
     route = lambda body: ok({"error": "no"}, 400) if "max_tokens" in body else chat(body)  # noqa: E731
     with stranger({"/v1/chat/completions": route}):
         assert bench.read(URL).masses == pytest.approx([0.5, 0.3, 0.1])
+
+
+def test_a_server_that_crashes_on_filler_loses_no_reply(bench):
+    def route(body):
+        words = len(str(body["prompt"]).split())
+        reply = json.loads(completions(body).content) | {"usage": {"prompt_tokens": words}}
+        return Outgoing(500) if words > 100 else ok(reply)
+
+    with stranger({"/v1/completions": route}):
+        asked = bench.read(URL, {"question": "Which pet? " * 20})
+    assert asked.masses == pytest.approx([0.5, 0.3, 0.1])
+
+
+def test_a_usage_of_the_wrong_kind_is_no_reason_to_refuse(bench):
+    with stranger(
+        {"/v1/chat/completions": lambda b: ok(json.loads(chat(b).content) | {"usage": "n/a"})}
+    ):
+        assert bench.read(URL).masses == pytest.approx([0.5, 0.3, 0.1])
+
+
+def test_a_full_queue_of_connections_is_not_a_server_that_is_down(bench, monkeypatch):
+    monkeypatch.setattr(retries, "UNREACHABLE_SECONDS", 0)
+    refusals = [httpx.ConnectTimeout("timed out")] * 3
+
+    def route(body):
+        if "Second" in str(body) and refusals:
+            raise refusals.pop()
+        return replace(chat(body), delay=0.3 * ("First" in str(body)))
+
+    with stranger({"/v1/chat/completions": route}):
+        first, second = bench.read(URL, {"question": "First"}, {"question": "Second"}).results
+    assert first.values == second.values
+
+
+def test_a_server_with_one_thread_is_not_blocked_by_an_idle_connection(bench, monkeypatch):
+    monkeypatch.setattr(pool, "_STALL_SECONDS", 0.01)
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_POST(self):
+            content = chat(self.rfile.read(int(self.headers["content-length"]))).content
+            self.send_response_only(200)
+            self.send_header("content-length", len(content))
+            self.end_headers()
+            self.wfile.write(content)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        results = bench.read(url, {}, {}, {}, dialect="openai", model="odd", timeout=5).results
+        server.shutdown()
+    assert [math.exp(result.values[0]) for result in results] == pytest.approx([0.5] * 3)
 
 
 def test_giving_up_a_failing_route_is_said_aloud(bench, caplog):

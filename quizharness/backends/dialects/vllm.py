@@ -61,7 +61,7 @@ class Vllm(Dialect):
     def routes(self) -> list[Route]:
         if not self.has_tokenizer:
             return [Completions(self), Chat(self)]
-        return [_NamedCompletions(self), _NamedChat(self)]
+        return [_NamedCompletions(self), Completions(self), _NamedChat(self), Chat(self)]
 
     async def tokenize(self, text: str, *, special: bool) -> list[Token]:
         def parse(reply: Json) -> list[Token]:
