@@ -80,6 +80,15 @@ def test_scoring_only_the_prompt_or_nothing(either):
     assert (some.next_logprobs, some.next_top, nothing) == ((), (), Scores())
 
 
+@pytest.mark.parametrize("cache_bytes", [None, 0], ids=["tree", "padded"])
+def test_a_long_text_reaches_the_head_a_few_rows_at_a_time(rig, tiny, monkeypatch, cache_bytes):
+    monkeypatch.setattr("quizharness_server.engine.startup.HOST_LOGITS_BYTES", 20 * 128 * 4)
+    tested, rows = rig(tiny("granite", logits_scaling=4.0), cache_bytes=cache_bytes), []
+    tested.loaded.model.lm_head.register_forward_hook(lambda *call: rows.append(call[2].shape[1]))
+    tested.run(tested.check_scores(tested.prompts(longest=150)))
+    assert max(rows) == 20
+
+
 def test_generation_stops_at_the_end_of_text(rig, tiny):
     model = tiny()
     expected = rig().plain_greedy([4, 5, 6], 3)

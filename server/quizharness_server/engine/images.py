@@ -11,6 +11,7 @@ from quizharness_server.jobs import Prompt
 
 # A question's orders arrive together, so only the last few encodings are worth keeping.
 MAX_ENCODINGS = 16
+_ENCODER_STATES = ("last_hidden_state", "hidden_states", "attentions")
 
 
 class ImageCache:
@@ -33,7 +34,11 @@ class ImageCache:
         vision = {name: self._fit(name, value, length) for name, value in vision.items()}
         output = self._model(**vision | inputs)
         if self._reusable and prompt.images_digest and "image_outputs" in output:
-            self._encodings[prompt.images_digest] = output.image_outputs
+            encoding = output.image_outputs
+            # The encoder's own states are tens of times larger than what the language model takes.
+            dropped = _ENCODER_STATES if "pooler_output" in encoding else ()
+            kept = {name: value for name, value in encoding.items() if name not in dropped}
+            self._encodings[prompt.images_digest] = type(encoding)(**kept)
             if len(self._encodings) > MAX_ENCODINGS:
                 self._encodings.popitem(last=False)
         return output

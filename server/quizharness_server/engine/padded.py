@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from quizharness_server.engine.architecture import agree, probe_ids, rope_switch, takes
+from quizharness_server.engine.architecture import agree, probe_ids, rope_switch
 from quizharness_server.engine.cohort import Cohort
 from quizharness_server.engine.images import ImageCache
 from quizharness_server.engine.loading import LoadedModel
@@ -58,7 +58,7 @@ class PaddedRunner:
         running = {task for members in self._cohorts.values() for task in members if not task.done}
         room = self._cache_tokens - sum(task.final_length for task in running)
         batch: list[Task] = []
-        longest = reads = 0
+        longest = 0
         for task in tasks:
             if task in running or (batch and not self._can_share(batch[0], task)):
                 continue
@@ -67,9 +67,8 @@ class PaddedRunner:
                 if len(self._cohorts) >= MAX_COHORTS or (room < 0 and (running or batch)):
                     continue
             longest = max(longest, task.length)
-            reads = max(reads, task.length - task.next_read)
             rows = len(batch) + 1
-            if batch and (rows * longest > budget or rows * reads > self._max_reads):
+            if batch and (rows * longest > budget or rows > self._max_reads):
                 break
             task.started = True
             batch.append(task)
@@ -94,14 +93,27 @@ class PaddedRunner:
             wanted[row, task.next_read : task.length] = True
         real = self._tensor([[1] * task.length + [0] * (longest - task.length) for task in batch])
         inputs = {"input_ids": self._tensor(ids), "attention_mask": real, "use_cache": False}
-        if takes(self._model, "logits_to_keep"):
-            columns = wanted.any(0)
-            inputs["logits_to_keep"] = columns.nonzero()[:, 0].tolist()
-            wanted = wanted[:, columns]
-        logits = self._images.forward(batch[0].job.prompt, inputs).logits
-        readers = [task for task in batch for _ in range(task.next_read, task.length)]
-        self.computed_tokens += sum(task.length for task in batch)
-        read_out(logits[wanted], [(task, row) for row, task in enumerate(readers)], self._eos_ids)
+        readers = iter([task for task in batch for _ in range(task.next_read, task.length)])
+        head = self._model.get_output_embeddings()
+        # Only rows that are read reach the head, and only so many at once: logits are huge.
+        shares: list[torch.Tensor] = []
+
+        def next_share(_: Any, hidden: tuple[torch.Tensor, ...]) -> torch.Tensor:
+            if not shares:
+                shares.extend(torch.split(hidden[0][wanted], self._max_reads))
+            return shares.pop(0)[None]
+
+        with head.register_forward_pre_hook(next_share):
+            output = self._images.forward(batch[0].job.prompt, inputs)
+            self.computed_tokens += sum(task.length for task in batch)
+            while True:
+                [logits] = output.logits
+                reads = [(next(readers), row) for row in range(len(logits))]
+                read_out(logits, reads, self._eos_ids)
+                if not shares:
+                    return
+                # A pass of one token carries the next share through the model's own final scaling.
+                output = self._model(input_ids=self._tensor([ids[0][:1]]), use_cache=False)
 
     def _decode(self, cohort: Cohort, tasks: list[Task]) -> None:
         live = [row for row, task in enumerate(tasks) if not task.done]
