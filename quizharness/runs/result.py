@@ -12,6 +12,11 @@ from quizharness.runs.record import Run
 from quizharness.scoring.results import Summary
 from quizharness.scoring.summary import summarise, summary_json
 
+_WHICH_PART = {
+    "explanation": "only its explanation, which --no-explain leaves out: ",
+    "free": "only its free reply: ",
+}
+
 
 class Result(NamedTuple):
     run: Run
@@ -21,7 +26,7 @@ class Result(NamedTuple):
     def failures(self) -> dict[str, str]:
         """By question id, why a request failed."""
         return {
-            reading.question: reading.evidence.message
+            reading.question: _WHICH_PART.get(reading.kind, "") + reading.evidence.message
             for readings in self.run.readings.values()
             for reading in readings
             if isinstance(reading.evidence, Failure)

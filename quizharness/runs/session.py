@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from quizharness.backends.base import Backend
+from quizharness.backends.endpoint import describe
 from quizharness.files import safe_name
 from quizharness.prompts.prompter import NoTemplate
 from quizharness.quiz.model import Quiz
@@ -31,7 +32,7 @@ async def prepare(backend: Backend, paper: Paper) -> tuple[Backend, Plan]:
         chat = await backend.on_chat_route()
         if chat is None:
             raise
-        log.info("No template is known for this model, so the server's chat route is used.")
+        log.info(f"No template is known for this model, so instead: {describe(chat.endpoint)}")
         return chat, Plan(paper, chat.endpoint)
 
 

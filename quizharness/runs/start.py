@@ -13,7 +13,7 @@ from quizharness.backends.endpoint import describe
 from quizharness.blocking import block_on
 from quizharness.errors import InputError
 from quizharness.quiz import load_quiz
-from quizharness.quiz.model import Quiz
+from quizharness.quiz.model import Question, Quiz
 from quizharness.runs.asker import Progress
 from quizharness.runs.plan import Paper, Plan
 from quizharness.runs.preview import Preview, preview
@@ -89,13 +89,15 @@ def connection_to(model: str | Connection | None, api: str | None) -> Connection
 
 
 @asynccontextmanager
-async def open_backend(connection: Connection, *, images: bool = False) -> AsyncIterator[Backend]:
+async def open_backend(
+    connection: Connection, *, images: bool = False, sample: Question | None = None
+) -> AsyncIterator[Backend]:
     if not (connection.model or connection.api):
         raise InputError(
             "Say which model to ask: --model HuggingFaceTB/SmolLM2-360M-Instruct loads one, "
             "and --api URL uses a running server."
         )
-    async with connect(connection, images=images) as backend:
+    async with connect(connection, images=images, sample=sample) as backend:
         log.info(describe(backend.endpoint))
         yield backend
 
@@ -109,7 +111,8 @@ def _paper(quiz: str | Path | Quiz, settings: SettingsByName) -> Paper:
 
 @asynccontextmanager
 async def _planned(connection: Connection, paper: Paper) -> AsyncIterator[tuple[Backend, Plan]]:
-    async with open_backend(connection, images=paper.has_images) as probed:
+    first = paper.quiz.questions[0]
+    async with open_backend(connection, images=paper.has_images, sample=first) as probed:
         backend, plan = await prepare(probed, paper)
         wording = plan.prompter.wording
         log.info(f"Template: {wording.template} ({wording.reason}). Layout: {wording.layout}.")

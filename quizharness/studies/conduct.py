@@ -113,7 +113,8 @@ class _Conductor:
     async def _ask(self, subject: Subject) -> None:
         cells = list(self._study.cells(subject))
         images = any(cell.paper.has_images for cell in cells)
-        async with open_backend(subject.connection, images=images) as backend:
+        first = cells[0].paper.quiz.questions[0]
+        async with open_backend(subject.connection, images=images, sample=first) as backend:
             for cell in cells:
                 backend, plan = await prepare(backend, cell.paper)
                 wanted = cell.folder(self._folder)

@@ -90,6 +90,13 @@ def test_a_failed_question_is_no_answer_and_is_retried(fake_endpoint, write_quiz
     assert set(asked(fake)) == {1}
 
 
+def test_a_failed_explanation_keeps_its_answer(fake_endpoint, write_quiz):
+    fake = fake_endpoint("quizharness", OPINION, context_length=500)
+    result = quizharness.run(write_quiz(1), api=fake.url, explain_tokens=1000)
+    assert (result.finished, result.summary.answers["q0"].choice) == (False, 1)
+    assert "--no-explain" in result.failures["q0"]
+
+
 def test_a_free_reply_is_compared_with_the_letters(fake_endpoint, write_quiz):
     fake = fake_endpoint("quizharness", OPINION)
     summary = quizharness.run(write_quiz(), api=fake.url, free_reply=True).summary
