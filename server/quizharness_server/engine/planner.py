@@ -7,8 +7,9 @@ from quizharness_server.engine.prefixes import PrefixCache
 from quizharness_server.engine.tasks import Task
 from quizharness_server.jobs import GenerateJob
 
-# A generation is admitted with room for this many tokens, since most stop long before their limit.
-RESERVED_TOKENS = 128
+# A generation is admitted with room for only this many tokens. Most stop long before their limit,
+# and pausing a few at the end costs less than a second round of steps for those kept out.
+RESERVED_TOKENS = 32
 # The share of slots and read rows that a request's further generations leave to other requests.
 HEADROOM = 1 / 8
 
