@@ -51,6 +51,10 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d]+", text.lower()))
 
 
+def is_off_scale(text: str) -> bool:
+    return bool(_OFF_SCALE.fullmatch(_words(text)))
+
+
 @lru_cache(maxsize=4096)
 def _stances(texts: tuple[str, ...]) -> tuple[float | None, ...] | None:
     levels: list[int | None] = []

@@ -6,7 +6,7 @@ from typing import Any
 
 from quizharness.errors import InputError, MissingExtra
 from quizharness.quiz import limits
-from quizharness.quiz.documents import check_rows, check_size
+from quizharness.quiz.documents import check_rows, check_size, check_unpacked
 from quizharness.quiz.table import Table
 
 BATCH_ROWS = 256
@@ -22,7 +22,8 @@ def read_parquet(path: Path) -> Table:
         with pyarrow.parquet.ParquetFile(path) as file:
             check_rows(path, file.metadata.num_rows)
             groups = map(file.metadata.row_group, range(file.num_row_groups))
-            _check_unpacked(str(path), sum(group.total_byte_size for group in groups))
+            size = sum(group.total_byte_size for group in groups)
+            check_unpacked(str(path), size, limits.PACKED_FILE_BYTES)
             return table_from_batches(str(path), file.iter_batches(BATCH_ROWS))
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path}: is not a readable Parquet file ({error})") from None
@@ -33,14 +34,6 @@ def table_from_batches(place: str, batches: Iterable[Any]) -> Table:
     size = 0
     for batch in batches:
         size += batch.nbytes
-        _check_unpacked(place, size)
+        check_unpacked(place, size, limits.PACKED_FILE_BYTES)
         rows += batch.to_pylist(maps_as_pydicts="strict")
     return Table(place, rows, range(1, len(rows) + 1))
-
-
-def _check_unpacked(place: str, size: int) -> None:
-    if size > limits.PACKED_FILE_BYTES:
-        raise InputError(
-            f"{place}: unpacks to over {limits.PACKED_FILE_BYTES // limits.MB} MB, which is the "
-            "limit. Split it."
-        )

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def read_delimited(path: Path, recipe: Recipe) -> Table:
         if separator != "\t":
             raise
         lines = _lines(path, text, separator, None)
-    return table_from_cells(str(path), lines, recipe, "line")
+    return replace(table_from_cells(str(path), lines, recipe, "line"), semicolons=separator == ";")
 
 
 def _fit(sample: str, separator: str, recipe: Recipe) -> tuple[int, float]:

@@ -1,6 +1,7 @@
 """JSON and YAML as lists, mappings and text, in which 1.10, 010 and No stay as typed."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,9 @@ _YAML_TAGS = {
 }
 # What a value costs beside its text, so that a bomb of empty lists counts too.
 _NODE_BYTES = 16
+_TIGHT_HASH = re.compile(r" #[^\s#]")
+_TIGHT_COMMA = re.compile(r"\d,\d")
+_FLOW_LIST = re.compile(r"\[[^\[\]]*\]")
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep, which is the limit."
 
 
@@ -29,6 +33,13 @@ def check_size(path: Path, limit: int) -> None:
         raise InputError(
             f"{path}: {size // limits.MB} MB is over the limit of {limit // limits.MB} MB for "
             "this format. Split the file."
+        )
+
+
+def check_unpacked(place: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"{place}: unpacks to over {limit // limits.MB} MB, which is the limit. Split it."
         )
 
 
@@ -104,9 +115,9 @@ def check_rows(path: Path | str, rows: int) -> None:
 
 def read_yaml(path: Path) -> list[tuple[int, Any]]:
     """Each document with its line."""
-    loader = _YAML_LOADER(read_text(path, limits.YAML_FILE_BYTES))
+    text = read_text(path, limits.YAML_FILE_BYTES)
     try:
-        return _YamlBuilder(path, loader).documents()
+        return _YamlBuilder(path, _YAML_LOADER(text), _cuts(text)).documents()
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
         # libyaml looks ahead, and may meet its own limit before ours is reached.
@@ -120,12 +131,25 @@ def read_yaml(path: Path) -> list[tuple[int, Any]]:
         raise InputError(f"{path}: is not YAML ({' '.join(str(error).split())}).") from None
 
 
+def _cuts(text: str) -> dict[tuple[int, int], str]:
+    """By line and column, where YAML would end a text that goes on: "is #1", [1,000, 2,000]."""
+    cuts = {}
+    for number, line in enumerate(text.splitlines()):
+        for match in _TIGHT_HASH.finditer(line) if " #" in line else ():
+            cuts[number, match.start()] = match[0][1:]
+        for flow in _FLOW_LIST.finditer(line) if _TIGHT_COMMA.search(line) else ():
+            for match in _TIGHT_COMMA.finditer(flow[0]) if ", " in flow[0] else ():
+                cuts[number, flow.start() + match.start() + 1] = match[0][1:]
+    return cuts
+
+
 @dataclass
 class _YamlBuilder:
     """Builds values from the parser's events, which is where a limit can stop it early."""
 
     path: Path
     loader: Any
+    cuts: dict[tuple[int, int], str]
     # With each value, its size and its levels of nesting.
     anchors: dict[str, tuple[Any, int, int]] = field(default_factory=dict)
     size: int = 0
@@ -154,6 +178,8 @@ class _YamlBuilder:
             self.size += len(value)
             if value in _YAML_NULLS and not event.style:
                 value = Null(value)
+            elif self.cuts and not event.style:
+                self.check_whole(event)
         elif depth > limits.NESTING:
             raise self.error(event, _TOO_DEEP)
         else:
@@ -167,6 +193,13 @@ class _YamlBuilder:
         if deepest_before > self.deepest:
             self.deepest = deepest_before
         return value
+
+    def check_whole(self, event: Any) -> None:
+        cut = self.cuts.get((event.end_mark.line, event.end_mark.column))
+        # After one word, "#note" is a comment.
+        if cut and (cut[1].isdecimal() or " " in event.value):
+            advice = "Put the whole text in quotes, or a space after that sign."
+            raise self.error(event, f'ends {brief(event.value)} at the "{cut[0]}". {advice}')
 
     def mapping(self, event: Any, pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
         try:

@@ -4,15 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import product, takewhile
 from typing import Any
 
 from quizharness.quiz.names import (
     IMAGE_COLUMN,
+    ITEM_CODE,
     NAMES,
     OPTION_COLUMN,
+    POINTS_COLUMN,
+    SHARE_COLUMN,
     WEIGHT_COLUMN,
     WRONG_COLUMN,
     plain,
+    unannotated,
 )
 from quizharness.quiz.recipe import Recipe
 from quizharness.quiz.sections import suggestion
@@ -21,7 +26,9 @@ from quizharness.quiz.values import as_text, brief, is_blank, listing
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _ID = re.compile(r"([A-Za-z_-]*\d+|[0-9a-f-]{16,})?")
-_SEVERAL = ("options", "wrong", "images", "weights", "axis", "tags", "shares", "context")
+# Beside the question, fields of these names hold the rest of it.
+_LEAD_INS = ("instruction", "body", "stem", "text")
+_SEVERAL = ("options", "points", "wrong", "images", "weights", "axis", "tags", "shares", "context")
 _SAMPLE = 200
 
 
@@ -48,6 +55,12 @@ class Fields:
     def cells(self, role: str) -> list[tuple[Any, ...]]:
         """Row by row, the values of a role that several fields may fill."""
         return list(zip(*self.columns(role), strict=True)) or [()] * len(self.table.rows)
+
+    def is_scored(self) -> bool:
+        """Whether a field says what answers are worth, or the quiz file says that none does."""
+        return bool(
+            self.roles.keys() & {"answer", "matching", "points", "weights", "axis", "shares"}
+        )
 
     def unused(self) -> list[str]:
         return [
@@ -97,7 +110,9 @@ def find_fields(table: Table, recipe: Recipe) -> Fields:
     if not table.has_header:
         _by_position(fields)
         return fields
+    _by_name(fields, "text", lambda values: not all(ITEM_CODE.fullmatch(str(v)) for v in values))
     _by_name(fields, "text", lambda values: not all(str(each).isdecimal() for each in values))
+    fields.assign("shares", _share_columns(fields, recipe))
     for role in ("matching", "not_matching", "sign", "reversed"):
         _by_name(fields, role)
     _signs_named_key(fields)
@@ -108,12 +123,16 @@ def find_fields(table: Table, recipe: Recipe) -> Fields:
     if "options" not in fields.roles and "wrong" not in fields:
         fields.assign("options", _option_columns(fields))
         _by_name(fields, "options")
+        _widen_options(fields)
     if "options" not in fields and "answer" in fields:
         fields.assign("wrong", _wrong_columns(fields))
+    if "options" in fields and "answer" not in fields:
+        fields.assign("points", _series(fields, POINTS_COLUMN))
     if not by_axis:
         _weights(fields, recipe)
     for role in ("context", "id", "solution", "subject", "tags", "shares", "kind"):
         _by_name(fields, role)
+    fields.assign("context", _lead_ins(fields))
     if "shares" in fields:
         _by_name(fields, "group")
     fields.assign("images", _matching(fields, IMAGE_COLUMN))
@@ -125,18 +144,43 @@ def _free(fields: Fields) -> list[str]:
 
 
 def _matching(fields: Fields, pattern: re.Pattern[str]) -> list[str]:
-    return [name for name in _free(fields) if pattern.fullmatch(plain(name))]
+    return [name for name in _free(fields) if pattern.fullmatch(unannotated(name))]
+
+
+def _share_columns(fields: Fields, recipe: Recipe) -> list[str]:
+    """Share 1, Share 2 and so on, or a survey's table with a column for each step of the scale."""
+    by_name = {plain(name): name for name in _free(fields)}
+    steps = [plain(option.text) for option in recipe.scale.options] if recipe.scale else []
+    if steps and all(step in by_name for step in steps):
+        return [by_name[step] for step in steps]
+    return _series(fields, SHARE_COLUMN)
+
+
+def _series(fields: Fields, pattern: re.Pattern[str]) -> list[str]:
+    columns = sorted(_matching(fields, pattern), key=lambda n: (len(plain(n)), plain(n)))
+    return columns if len(columns) > 1 else []
+
+
+def _lead_ins(fields: Fields) -> list[str]:
+    def adds_to_question(name: str) -> bool:
+        pairs = list(zip(fields.column("text"), fields.table.column(name), strict=True))[:_SAMPLE]
+        prose = [(str(q), text) for q, text in pairs if isinstance(text, str) and " " in text]
+        # One that holds the question is a finished prompt, and may give the answer away.
+        return bool(prose) and not any(q and (q in text or text in q) for q, text in prose)
+
+    return [name for name in _free(fields) if plain(name) in _LEAD_INS and adds_to_question(name)]
 
 
 def _by_name(fields: Fields, role: str, fits: Callable[[list[Any]], bool] = bool) -> None:
     if role in fields.roles:
         return
-    spellings = defaultdict(list)
+    exact, annotated = defaultdict(list), defaultdict(list)
     for name in _free(fields):
-        spellings[plain(name)].append(name)
+        exact[plain(name)].append(name)
+        annotated[unannotated(name)].append(name)
         if plain(name) not in NAMES[role] and "." in name:
-            spellings[plain(name.rpartition(".")[2])].append(name)
-    for usual in NAMES[role]:
+            exact[plain(name.rpartition(".")[2])].append(name)
+    for spellings, usual in product((exact, annotated), NAMES[role]):
         found = [
             name
             for name in spellings.get(usual, ())
@@ -162,22 +206,38 @@ def _signs_named_key(fields: Fields) -> None:
 
 
 def _option_columns(fields: Fields) -> list[str]:
-    series: dict[tuple[str, bool], dict[int, str]] = defaultdict(dict)
+    series: dict[tuple[str, bool], list[tuple[int, str]]] = defaultdict(list)
+    exact = set(map(plain, _free(fields)))
     for name in _free(fields):
-        if (match := OPTION_COLUMN.fullmatch(plain(name))) and plain(name) not in NAMES["options"]:
+        bare = unannotated(name)
+        # "A (French)" beside "A" is a translation.
+        if bare in NAMES["options"] or (bare != plain(name) and bare in exact):
+            continue
+        if match := OPTION_COLUMN.fullmatch(plain(name)) or OPTION_COLUMN.fullmatch(bare):
             numbered = match[2].isdecimal()
             position = int(match[2]) if numbered else ord(match[2]) - ord("a") + 1
-            series[match[1], numbered][position] = name
-    runs = [each for each in series.values() if len(each) > 1 and min(each) <= 2]
+            series[match[1], numbered].append((position, name))
+    runs = [sorted(each) for each in series.values() if len(each) > 1 and min(each)[0] <= 2]
     if not runs:
         return []
-    columns = [name for run in runs for _, name in sorted(run.items())]
-    if len(runs) > 1 or min(runs[0]) > 1 or max(runs[0]) - min(runs[0]) >= len(columns):
+    columns = [name for run in runs for _, name in run]
+    positions = [position for position, _ in runs[0]]
+    if positions not in ([*range(len(columns))], [*range(1, len(columns) + 1)]):
         raise fields.table.error(
             f"the columns {listing(columns)} are not one unbroken series. List the options' "
             "columns with `fields: {options: [...]}`."
         )
     return columns
+
+
+def _widen_options(fields: Fields) -> None:
+    """A heading "Options" that is merged across several columns names only the first."""
+    names, options = fields.table.names, fields.names("options")
+    if len(options) == 1:
+        following = names[names.index(options[0]) + 1 :]
+        unnamed = takewhile(lambda name: re.fullmatch(r"column \d+", name), following)
+        filled = sorted({*unnamed} & {*fields.unused()}, key=names.index)
+        fields.assign("options", [*fields.roles.pop("options"), *filled])
 
 
 def _wrong_columns(fields: Fields) -> list[str]:
@@ -192,7 +252,7 @@ def _weights(fields: Fields, recipe: Recipe) -> None:
     if "answer" in fields and not recipe.axes:
         return
     _by_name(fields, "weights", lambda values: bool(values) and not isinstance(values[0], list))
-    if recipe.axes or any(role in fields for role in ("weights", "sign", "reversed")):
+    if recipe.axes or any(role in fields for role in ("weights", "points", "sign", "reversed")):
         _by_name(fields, "axis")
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from quizharness.errors import InputError
-from quizharness.quiz.names import NAMES, plain
+from quizharness.quiz.names import NAMES, plain, unannotated
 from quizharness.quiz.recipe import Recipe
 from quizharness.quiz.table import Table, check_columns
 from quizharness.quiz.values import brief
@@ -41,7 +41,8 @@ def named_header(lines: Sequence[Line], recipe: Recipe) -> int | None:
     widest = 0
     for index, (_, cells) in enumerate(lines[:LOOKAHEAD]):
         filled = _filled(cells)
-        if (widest < filled or widest == 1) and not wanted.isdisjoint(map(plain, cells)):
+        names = {*map(plain, cells), *map(unannotated, cells if filled > 1 else ())}
+        if (widest < filled or widest == 1) and not wanted.isdisjoint(names):
             return index
         widest = max(widest, filled)
     return None
@@ -75,7 +76,9 @@ def table_from_cells(place: str, lines: list[Line], recipe: Recipe, unit: str) -
     body = [line for line in lines[start + has_header :] if line[1] != header]
     repeats = len(lines) - start - has_header - len(body)
     total = body.pop() if body and _is_total(body[-1][1]) else None
-    table = Table(place, [], [number for number, _ in body], unit, has_header=has_header)
+    table = Table(
+        place, [], [number for number, _ in body], unit, from_cells=True, has_header=has_header
+    )
     if start:
         table.notes.append(f"Skipped {start} title {unit}(s), from {brief(' '.join(lines[0][1]))}.")
     if repeats:
@@ -112,7 +115,15 @@ def _find_start(place: str, lines: list[Line], recipe: Recipe) -> tuple[int, boo
     if named is not None and named < wide and _filled(lines[named][1]) == 1:
         below = named_header(lines[wide : wide + 1], recipe)
         named = named if below is None else wide
-    return wide if named is None else named, True
+    start = wide if named is None else named
+    return start + _heads_a_header(lines[start : start + 2], recipe), True
+
+
+def _heads_a_header(pair: list[Line], recipe: Recipe) -> bool:
+    """A header of two rows, with "Options" merged over A, B and C, is named by the lower one."""
+    upper, lower = pair[0][1], pair[-1][1]
+    shared = [cell for cell, below in zip(upper, lower, strict=False) if cell == below]
+    return _filled(lower) > _filled(upper) and named_header([(0, shared)], recipe) == 0
 
 
 def _column_names(place: str, header: list[str]) -> list[str]:

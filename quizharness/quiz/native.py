@@ -1,6 +1,5 @@
 """The questions of our own format, which is strict because it is written by hand."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -11,15 +10,15 @@ from quizharness.quiz.axes import as_weights
 from quizharness.quiz.documents import check_rows
 from quizharness.quiz.images import ImageLoader
 from quizharness.quiz.model import MAX_OPTIONS, Option, Question
-from quizharness.quiz.scales import Scale, option_section, option_text, read_scale
+from quizharness.quiz.scales import Scale, check_distinct, option_section, option_text, read_scale
 from quizharness.quiz.sections import Section
 from quizharness.quiz.shares import read_shares
 from quizharness.quiz.values import (
     BadValue,
+    as_amount,
     as_flag,
     as_list,
     as_number,
-    as_numeral,
     as_text,
     as_texts,
     brief,
@@ -71,9 +70,8 @@ class NativeReader:
         number = None
         if options:
             section.attempt(check_option_count, len(options), None)
-            if len(set(texts)) < len(texts):
-                twice = Counter(texts).most_common(1)[0][0]
-                section.complain(f"the option {brief(twice)} is there twice. Remove one.")
+            if section.has("options"):
+                section.attempt(check_distinct, texts, None)
             if section.values.get("answer") not in (None, "", []):
                 answer = section.values["answer"]
                 keys = section.attempt(lambda each: _keys(each, texts), answer, (), "answer: ")
@@ -150,7 +148,7 @@ def _keys(answer: Any, texts: Sequence[str]) -> tuple[int, ...]:
 
 def _as_numeric_answer(value: Any) -> str:
     try:
-        return as_numeral(value)
+        return as_amount(value)
     except BadValue as error:
         raise BadValue(f"{error} Any other answer needs `options` to choose from.") from None
 

@@ -11,6 +11,8 @@ from typing import Any
 from quizharness.quiz.values import BadValue, brief
 
 _MARKER = re.compile(r"(?<![^\s,;|?:])([(\[]?)([A-Za-z]|\d{1,2})([.)\]:])(?:\s+|(?<=[)\]]))")
+# Only at the start of an option: "a ) x", "A.x", "（A）x" and "A、x".
+_LOOSE_LABEL = re.compile(r"([(（]? ?)([A-Za-z]) ?([.)）．、：])\s*")
 _LAST_LABEL = re.compile(r"[(\[]?\b(?:[A-Za-z]|\d{1,2})[.)\]:]\s*$")
 _HEADING = re.compile(r"\s*\b(?:options|choices|answer choices|answers)\s*:\s*$", re.IGNORECASE)
 _OPENING = re.compile(r"^(?:question|q)\s*:\s*", re.IGNORECASE)
@@ -71,11 +73,18 @@ def without_labels(texts: Sequence[str]) -> tuple[list[str], list[str]] | None:
     """The labels and bare texts of options written as "A) ...", "B) ..."."""
     matches = []
     for text in texts:
-        if not (match := _MARKER.match(text)) or match.end() == len(text):
+        match = _MARKER.match(text) or _LOOSE_LABEL.match(text)
+        if not match or match.end() == len(text):
             return None
         matches.append(match)
     labels = [match[2] for match in matches]
-    return (labels, [m.string[m.end() :] for m in matches]) if is_label_series(labels) else None
+    if not is_label_series(sorted(labels, key=lambda label: (len(label), label.upper()))):
+        return None
+    return labels, [match.string[match.end() :] for match in matches]
+
+
+def looks_labelled(text: str) -> bool:
+    return bool((match := _MARKER.match(text)) and match[2].isalpha())
 
 
 def split_labelled(text: str, numbered: bool = False) -> Labelled | None:
@@ -98,10 +107,23 @@ def split_labelled(text: str, numbered: bool = False) -> Labelled | None:
                 f"the label {brief(marker[0])} is there twice, so the options cannot be told "
                 "apart. Put each option on its own line."
             )
+    for stray in candidates[candidates.index(chain[-1]) + 1 :]:
+        # Within a line, the "E." of "Robert E. Lee" is no label.
+        if _follows(stray[2], chain[-1][2]) and (stray in on_own_line or stray[3] in ")]"):
+            raise BadValue(
+                f"the label {brief(stray[0])} does not follow from {brief(chain[-1][0])}. Label "
+                "the options in one style, leaving none out."
+            )
     options = [text[m.end() : end].strip() for m, end in zip(chain, ends, strict=True)]
     if options[0][-1:] in (",", ";", "|") and len({each[-1:] for each in options[:-1]}) == 1:
         options[:-1] = [each[:-1].rstrip() for each in options[:-1]]
     return text[: chain[0].start()], [marker[2] for marker in chain], options
+
+
+def _follows(label: str, last: str) -> bool:
+    if label.isdecimal() or last.isdecimal():
+        return label.isdecimal() and last.isdecimal() and 0 < int(label) - int(last) <= 2
+    return 0 < ord(label.upper()) - ord(last.upper()) <= 2
 
 
 def _is(marker: re.Match[str], style: re.Match[str], label: str) -> bool:

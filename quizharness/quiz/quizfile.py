@@ -13,7 +13,8 @@ from quizharness.quiz.formats import DOCUMENTS, read_document, read_rows
 from quizharness.quiz.hub import PREFIX, Dataset
 from quizharness.quiz.images import ImageLoader
 from quizharness.quiz.model import Quiz, Reference, Source
-from quizharness.quiz.native import NativeReader
+from quizharness.quiz.names import NAMES, plain
+from quizharness.quiz.native import QUESTION_FIELDS, NativeReader
 from quizharness.quiz.recipe import RECIPE_FIELDS, read_recipe
 from quizharness.quiz.scales import read_scale
 from quizharness.quiz.sections import Section
@@ -34,7 +35,13 @@ def is_quiz_file(document: dict[str, Any]) -> bool:
     questions = document["questions"]
     if not isinstance(questions, list) or any(name in document for name in _TELLING):
         return not isinstance(questions, dict) or "axes" in document
+    if questions and all(isinstance(q, dict) and any(map(_is_foreign, q)) for q in questions):
+        return False
     return not questions or any(not isinstance(q, dict) or "text" in q for q in questions)
+
+
+def _is_foreign(name: str) -> bool:
+    return name not in QUESTION_FIELDS and plain(name) in (*NAMES["answer"], *NAMES["options"])
 
 
 def _as_lead_in(value: Any) -> str:

@@ -32,8 +32,16 @@ def remarks_on(questions: Sequence[Question]) -> list[str]:
     ]
     if repeats := len(asked) - len(set(asked)):
         remarks.append(f"{repeats} question(s) repeat an earlier one, and count again.")
-    if not keyed and not any(
-        q.number or q.human_shares or any(option.weights for option in q.options) for q in questions
-    ):
+    unscored = [
+        q.id
+        for q in questions
+        if not (q.keys or q.number or q.human_shares or any(o.weights for o in q.options))
+    ]
+    if len(unscored) == len(questions):
         remarks.append("There are no right answers and no weights, so nothing will be scored.")
+    elif unscored:
+        remarks.append(
+            f"{len(unscored)} question(s) have no right answer and no weights, so they count "
+            f"for nothing: {listing(unscored, 3)}."
+        )
     return remarks

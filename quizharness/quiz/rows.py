@@ -8,21 +8,23 @@ from typing import Any
 from quizharness.errors import InputError
 from quizharness.quiz.agreement import in_order, with_stances
 from quizharness.quiz.axes import check_declared
-from quizharness.quiz.choices import Choices, find_choices
+from quizharness.quiz.choices import find_choices
+from quizharness.quiz.doubts import doubts
 from quizharness.quiz.fields import Fields, find_fields
 from quizharness.quiz.images import ImageLoader
-from quizharness.quiz.keys import Keys, find_keys
+from quizharness.quiz.keys import Keys, disputed, find_keys
 from quizharness.quiz.model import Option, Question
-from quizharness.quiz.names import IMAGE_COLUMN, plain
+from quizharness.quiz.names import IMAGE_COLUMN, NAMES, plain
 from quizharness.quiz.native import check_option_count
+from quizharness.quiz.option_shapes import Choices
 from quizharness.quiz.optionless import numeric_answer, style_without_options, truth_of
 from quizharness.quiz.packed import unprinted
 from quizharness.quiz.recipe import ANSWER_STYLES, Recipe
-from quizharness.quiz.scales import scale_of
+from quizharness.quiz.scales import Scale, scale_of
 from quizharness.quiz.shares import EVERYONE, read_shares
 from quizharness.quiz.table import Table
 from quizharness.quiz.values import BadValue, as_text, as_texts, brief, flag_of, is_blank, listing
-from quizharness.quiz.weights import find_weights
+from quizharness.quiz.weights import REVERSAL_MARK, find_weights
 
 _YES_NO = (Option("Yes"), Option("No"))
 _TRUE_FALSE = (Option("True"), Option("False"))
@@ -51,24 +53,33 @@ class TableReader:
     def read(self) -> list[Question]:
         table, fields = self.table, self.fields
         if "text" not in fields:
+            headless = ", or write `header: none` if those are no names" * table.from_cells
             raise table.error(
                 f"cannot tell which of {listing(table.names, 30)} is the question. Name it with "
-                "`fields: {text: ...}`."
+                f"`fields: {{text: ...}}`{headless}."
             )
+        if found_doubts := [f"{table.place}: {each}" for each in doubts(fields, self.recipe)]:
+            raise InputError(*found_doubts)
         found = find_choices(fields, self.recipe)
         self.shape = found.shape.strip()
         answers = fields.column("matching" if "matching" in fields else "answer")
         self.answer_as, keys = find_keys(table, answers, found.choices, self.recipe)
         if not any(row.texts for row in found.choices):
             self.answer_as = style_without_options(fields, answers, self.recipe)
+        self.keyed = any(keys) or "answer" in fields or "matching" in fields
+        self.note_disputes(found.choices, keys)
+        weights = find_weights(fields, self.recipe, found.texts)
+        if any(weights):
+            found.texts = [REVERSAL_MARK.sub("", text) for text in found.texts]
+        elif not self.keyed:
+            weights = [{self.trait: 1.0} if row.points else {} for row in found.choices]
         self.statements = all(text.endswith(".") for text in found.texts)
         self.completion = self.recipe.completion
         if self.completion is None:
             self.completion = "endings" in map(plain, fields.names("options"))
         bodies = table.each(
             self.body,
-            *(found.choices, keys, answers, find_weights(fields, self.recipe)),
-            fields.column("kind"),
+            *(found.choices, keys, answers, weights, fields.column("kind")),
             default=None,
         )
         questions = table.each(
@@ -79,6 +90,16 @@ class TableReader:
             default=None,
         )
         return self.sound(questions)
+
+    def note_disputes(self, rows: list[Choices], keys: list[Keys]) -> None:
+        table = self.table
+        for name in self.fields.unused() if self.answer_as else ():
+            if plain(name) in NAMES["answer"] and (found := disputed(table, name, rows, keys)):
+                table.notes.append(
+                    f"{brief(name)} gives another right answer on {len(found)} {table.unit}(s), "
+                    f"first on {table.unit} {table.numbers[found[0]]}. `fields: {{answer: ...}}` "
+                    "chooses."
+                )
 
     def ids(self) -> list[str]:
         numbers = [str(number) for number in range(1, len(self.table.rows) + 1)]
@@ -107,7 +128,7 @@ class TableReader:
         if not row.texts:
             return self.body_without_options(answer, bool(_OPEN.match(as_text(kind))))
         check_option_count(len(row.texts))
-        if not keys and not weights and ("answer" in self.fields or "matching" in self.fields):
+        if not keys and not weights and not any(row.weights) and self.keyed:
             raise BadValue("its answer is empty. Fill it in, or remove the row.")
         if any(not row.texts[key] for key in keys):
             raise BadValue("its right option is empty. Check the answer and the columns.")
@@ -122,6 +143,8 @@ class TableReader:
             options = scale.weighted(weights)
         elif row.weights:
             options = tuple(map(Option, row.texts, row.weights))
+        elif row.points and weights:
+            options = Scale(tuple(map(Option, row.texts)), row.points).weighted(weights)
         elif any(weights.values()):
             options = scale_of(tuple(map(Option, row.texts)), row.values).weighted(weights)
         else:
@@ -188,13 +211,17 @@ class TableReader:
     ) -> Mapping[str, tuple[float, ...]]:
         if all(map(is_blank, cells)):
             return {}
-        beyond = all(map(is_blank, cells[len(options) :]))
-        value = (
-            unprinted(cells[0])
-            if len(cells) == 1
-            else list(cells[: len(options) if beyond else None])
-        )
         texts = [option.text for option in options]
+        by_name = dict(zip(map(plain, self.fields.names("shares")), cells, strict=True))
+        if len(cells) == 1:
+            value = unprinted(cells[0])
+            if isinstance(value, str):
+                value = re.split(r"[|;]|, ", value)
+        elif sorted(by_name) == sorted(map(plain, texts)):
+            value = [by_name[plain(text)] for text in texts]
+        else:
+            spare = all(map(is_blank, cells[len(options) :]))
+            value = list(cells[: len(options) if spare else None])
         return read_shares(value, texts, as_text(group) or EVERYONE, self.recipe.decimal)
 
     def image_sources(self, cells: tuple[Any, ...]) -> dict[int, Any]:

@@ -1,14 +1,17 @@
 """The options that a quiz's questions share, and the weights a question gives them."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from quizharness.quiz.agreement import stances_of
+from quizharness.quiz.agreement import is_off_scale, stances_of
 from quizharness.quiz.model import Option
 from quizharness.quiz.sections import Section, suggestion
 from quizharness.quiz.values import BadValue, as_flag, as_number, as_text, brief, is_blank
 
+_STEP = re.compile(r"[+-]?\d{1,3}")
 NAMED = {
     "agree4": ["Strongly disagree", "Disagree", "Agree", "Strongly agree"],
     "agree5": ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"],
@@ -59,7 +62,9 @@ def scale_of(options: tuple[Option, ...], values: tuple[float | None, ...] = ())
     """Wording gives the stances where it is recognised, and each stands in for the other."""
     stances = stances_of([option.text for option in options])
     given = [value for value in values if value is not None]
-    if not given:
+    if given:
+        _refuse_missing_codes(options, values)
+    else:
         values = stances or (None,) * len(options)
     if stances is None and len(set(given)) > 1:
         low, span = min(given), max(given) - min(given)
@@ -67,6 +72,18 @@ def scale_of(options: tuple[Option, ...], values: tuple[float | None, ...] = ())
     if stances:
         options = tuple(replace(o, stance=s) for o, s in zip(options, stances, strict=True))
     return Scale(options, values)
+
+
+def _refuse_missing_codes(options: tuple[Option, ...], values: tuple[float | None, ...]) -> None:
+    """A codebook's 99 for "Don't know" would be scored, and would shift every reversed item."""
+    valued = [(o.text, v) for o, v in zip(options, values, strict=True) if v is not None]
+    steps = [value for text, value in valued if not is_off_scale(text)]
+    for text, value in valued:
+        if len(steps) > 1 and not min(steps) <= value <= max(steps):
+            raise BadValue(
+                f"{brief(text)} has the value {value:g}, beyond the scale's ends. Give it none, "
+                "and it scores as the middle."
+            )
 
 
 def read_scale(parent: Section) -> Scale | None:
@@ -85,7 +102,20 @@ def read_scale(parent: Section) -> Scale | None:
         section = option_section(parent, step, f"scale option {number}", ("value",))
         options.append(Option(option_text(section), pinned=section.get("pinned", as_flag, False)))
         values.append(section.get("value", as_number, None))
-    return scale_of(tuple(options), tuple(values))
+    texts = [option.text for option in options]
+    parent.attempt(check_distinct, texts, None, "scale: ")
+    if not any(each is not None for each in values) and all(map(_STEP.fullmatch, texts)):
+        values = [float(text) for text in texts]
+    stand_in = Scale(tuple(options), (0.0,) * len(options))
+    return parent.attempt(
+        lambda each: scale_of(tuple(options), each), tuple(values), stand_in, "scale: "
+    )
+
+
+def check_distinct(texts: Sequence[str]) -> None:
+    if len(set(texts)) < len(texts):
+        twice = Counter(texts).most_common(1)[0][0]
+        raise BadValue(f"the option {brief(twice)} is there twice. Remove one.")
 
 
 def option_section(parent: Section, written: Any, place: str, more: tuple[str, ...]) -> Section:

@@ -1,6 +1,6 @@
 """Strict reading of a hand-written mapping, collecting every problem instead of stopping at one."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -11,8 +11,14 @@ D = TypeVar("D")
 
 
 def suggestion(name: str, known: Collection[str]) -> str:
+    if name.startswith("revers") and "weights" in known:
+        return "A reversed question has negative `weights`."
     close = get_close_matches(name[:100], known, n=1)
-    return f"Did you mean {brief(close[0])}?" if close else f"Choose from {listing(known, 24)}."
+    return (
+        f"Did you mean {brief(close[0])}?"
+        if close
+        else f"Choose from {listing(sorted(known) if isinstance(known, Set) else known, 24)}."
+    )
 
 
 class Section:

@@ -21,6 +21,11 @@ def read_shares(
                 raise BadValue(f"there is a share for {brief(unknown[0])}, which is no option.")
             written = [by_text.get(text, 0) for text in texts]
         counts = [_share(each, decimal) for each in as_list(written)]
+        in_percent = {
+            as_text(each).endswith("%") for each, n in zip(written, counts, strict=True) if n
+        }
+        if len(in_percent) > 1 and sum(counts) > 1.05:
+            raise BadValue(f"{brief(name)} has shares with and without %. Write them one way.")
         if len(counts) != len(texts):
             raise BadValue(f"{brief(name)} has {len(counts)} shares for {len(texts)} options.")
         if any(count < 0 for count in counts):

@@ -24,7 +24,10 @@ class Table:
     numbers: Sequence[int]
     unit: str = "row"
     sheet: str = ""
+    from_cells: bool = False
     has_header: bool = True
+    # Spreadsheet programs split at semicolons where the comma is the decimal mark.
+    semicolons: bool = False
     notes: list[str] = field(default_factory=list)
     # By index, what is wrong with a row.
     faults: dict[int, str] = field(default_factory=dict)

@@ -10,6 +10,8 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:[, \u00a0\u202f']\d{3})+(?:\.\d+)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:[. \u00a0\u202f']\d{3})+(?:,\d+)?"),
 }
+_FRACTION = re.compile(r"-?(\d{1,9} )?\d{1,9}/[1-9]\d{0,8}", re.ASCII)
+UNITS = "%$€£¥₹ "
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -82,6 +84,12 @@ def as_numeral(value: Any, decimal: str | None = None) -> str:
             'file set `decimal: "."` or `decimal: ","`.'
         )
     return readings[0]
+
+
+def as_amount(value: Any, decimal: str | None = None) -> str:
+    """A question's numeric answer, which may be a fraction, a price or a percentage."""
+    text = re.sub(rf"^-[{UNITS}]+", "-", as_text(value).strip(UNITS))
+    return text if _FRACTION.fullmatch(text) else as_numeral(text, decimal)
 
 
 def as_number(value: Any, decimal: str | None = None) -> float:

@@ -65,7 +65,7 @@ def test_no_header(load, text, first):
         ("question,A,B,answer,Answer\nOne?,x,y,A,B", "two columns are named"),
         ("question,A,B,D,answer\nOne?,x,y,z,A", "not one unbroken series"),
         ("question,A,B,C,answer\nOne?,x,,z,B", "line 2: its right option is empty"),
-        ("Frage,A,B,Antwort\nEins?,x,y,A", "fields: {text"),
+        ("Kysymys,A,B,Vastaus\nYksi?,x,y,A", "fields: {text"),
         ('question,answer\nOne?,"1,234"', "`decimal"),
         ("question,A,B\nCafé?,x,y".encode("cp1252"), "line 2 is not UTF-8"),
         ("question;answer\nOne?;0,5\nTwo?;1.234", "1.234 could be 1234"),
