@@ -18,6 +18,8 @@ from quizharness.quiz.model import Question
 from quizharness.readings import Failure, Logprobs, Reading, Replies
 from quizharness.report import phrases
 from quizharness.report.sections import Entry, Section
+from quizharness.scoring.cells import grouped
+from quizharness.scoring.changes import same_answer
 from quizharness.scoring.results import Answer, OrderAnswer
 
 ANSWERS_IN_A_BLOCK = 500
@@ -78,18 +80,15 @@ def disagreement_label(sections: Sequence[Section]) -> str:
 
 def _rivals(section: Section) -> list[list[int]]:
     """Sets of runs that differ in the model alone, or all the runs if there are no such sets."""
-    alike: dict[object, list[int]] = {}
-    for index, entry in enumerate(section.entries):
-        alike.setdefault(replace(entry.cell, run="", model=""), []).append(index)
-    rivals = [
-        runs for runs in alike.values() if len({section.entries[at].cell.model for at in runs}) > 1
-    ]
-    return rivals or [list(range(len(section.entries)))]
+    cells = [entry.cell for entry in section.entries]
+    alike = grouped(range(len(cells)), lambda at: replace(cells[at], run="", model=""))
+    rivals = [runs for runs in alike.values() if len({cells[at].model for at in runs}) > 1]
+    return rivals or [list(range(len(cells)))]
 
 
 def _disagree(answers: Sequence[Answer]) -> bool:
-    given = (each for each in answers if each.outcome == "answered")
-    return len({(each.tied or each.choice, each.number) for each in given}) > 1
+    given = [each for each in answers if each.outcome == "answered"]
+    return not all(same_answer(given[0], each) for each in given[1:])
 
 
 def _run(entry: Entry) -> Json:

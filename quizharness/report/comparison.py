@@ -8,6 +8,7 @@ from quizharness.report.facts import present
 from quizharness.report.phrases import Writer, clipped, decimal, headline, percent, span
 from quizharness.report.screen import Piece, Screen, verdict_piece
 from quizharness.report.tables import Table, tabulate
+from quizharness.scoring.caveats import counted
 from quizharness.scoring.comparison_results import (
     AccuracyDifference,
     AxisShift,
@@ -23,7 +24,7 @@ LONGEST_VALUE = 200
 
 def print_comparison(comparison: Comparison) -> None:
     screen, names = Screen(), comparison.names
-    questions = phrases.counted(comparison.questions, "question")
+    questions = counted(comparison.questions, "question")
     screen.line((" vs ".join(names), "bold"), f" · {questions}")
     _protocol(screen, comparison)
     if comparison.moved:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from quizharness.report import phrases
 from quizharness.report.phrases import decimal, percent, rough_percent, span, with_interval
+from quizharness.scoring.caveats import counted
 from quizharness.scoring.cells import grouped
 from quizharness.scoring.results import Accuracy, AxisScore, OrderEffects, Summary
 
@@ -78,7 +79,7 @@ def check_facts(summary: Summary) -> Facts:
             and free.compared
             and f"{with_interval(free.score, free.interval)} of {free.compared:,}",
             "Free replies": free and phrases.tally(free.outcomes),
-            **{name: n and phrases.counted(n, "question") for name, n in counts.items()},
+            **{name: n and counted(n, "question") for name, n in counts.items()},
             "Tokens": (usage.prompt_tokens or usage.completion_tokens)
             and f"{usage.prompt_tokens:,} read, {usage.completion_tokens:,} written",
             "Time per question": seconds and _duration(seconds),

@@ -16,6 +16,7 @@ from quizharness.report.charts.overview import charts_of
 from quizharness.report.charts.series import look_key
 from quizharness.report.protocol import shared_and_own
 from quizharness.report.sections import Results, Section, sections_of
+from quizharness.scoring.caveats import counted
 
 ASSETS = Path(__file__).parent / "assets"
 STYLES = ("page.css", "browser.css")
@@ -92,6 +93,7 @@ def _environment() -> Environment:
     environment.globals.update(
         browser=browser,
         charts_of=charts_of,
+        counted=counted,
         facts=facts,
         look_key=look_key,
         notes_of=_notes,

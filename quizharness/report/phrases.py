@@ -81,10 +81,6 @@ def p_value(value: float | None) -> str:
     return "<0.0001" if value < 0.0001 else f"{value:.4f}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def tally(counts: Mapping[Outcome, int]) -> str:
     total = sum(counts.values())
     return ", ".join(

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 from quizharness.quiz.model import Axis, Question
 from quizharness.report import facts, phrases, tables
-from quizharness.report.comparison import print_comparison
-from quizharness.report.phrases import axis_title, clipped, counted, headline, percent
+from quizharness.report.phrases import axis_title, clipped, headline, percent
 from quizharness.report.screen import Screen, verdict_piece
 from quizharness.runs.record import Run
+from quizharness.scoring.caveats import counted
 from quizharness.scoring.results import Accuracy, Answer, AxisScore, Interval, Summary
 from quizharness.scoring.study_results import Group, StudyAxis, StudySummary
-
-__all__ = ["print_comparison", "print_study", "print_summary"]
 
 SAMPLE_ANSWERS = 3
 SHOWN_UNANSWERED = 5

@@ -8,6 +8,7 @@ from statistics import fmean
 from quizharness.quiz.model import Question
 from quizharness.readings import Likelihoods
 from quizharness.runs.record import Run
+from quizharness.scoring.cells import grouped
 from quizharness.scoring.distributions import credit, leaders
 from quizharness.scoring.intervals import (
     UNIT,
@@ -80,10 +81,10 @@ def _subjects(
 ) -> dict[str, SubjectAccuracy]:
     if not any(question.subject for question in keyed):
         return {}
-    groups = defaultdict(list)
-    for question in keyed:
-        groups[question.subject or NO_SUBJECT].append(answers[question.id])
-    return {subject: _share_right(group, least) for subject, group in sorted(groups.items())}
+    groups = grouped(keyed, lambda question: question.subject or NO_SUBJECT)
+    return {
+        name: _share_right([answers[q.id] for q in groups[name]], least) for name in sorted(groups)
+    }
 
 
 def _with_macro(accuracy: Accuracy) -> Accuracy:
@@ -143,10 +144,8 @@ def _with_probabilities(
 
 
 def _calibration(forecasts: Sequence[tuple[float, float]]) -> tuple[CalibrationBin, ...]:
-    groups = defaultdict(list)
-    for forecast in forecasts:
-        # Rounding must not spread equal confidences, such as 0.7, over two bins.
-        groups[min(BINS - 1, int(forecast[0] * BINS + 1e-9))].append(forecast)
+    # Rounding must not spread equal confidences, such as 0.7, over two bins.
+    groups = grouped(forecasts, lambda forecast: min(BINS - 1, int(forecast[0] * BINS + 1e-9)))
     return tuple(
         CalibrationBin(
             low=index / BINS,

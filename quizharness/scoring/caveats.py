@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from quizharness.runs.record import Record
+from quizharness.scoring.people import partial_sums
 from quizharness.scoring.priors import shape_of
 from quizharness.scoring.results import Summary
 
@@ -19,6 +20,13 @@ def caveats(record: Record, summary: Summary) -> Iterator[str]:
         yield f"First place is tied on {counted(summary.ties)}. The tied options count equally."
     if any(axis.score is not None and axis.coverage < 1 for axis in summary.axes.values()):
         yield "Scores are prorated: unanswered questions are taken to lean as the others do."
+    quiz = record.quiz
+    if partial := partial_sums(quiz):
+        yield (
+            f"Only {len(quiz.questions):,} of {counted(quiz.source.rows)} were asked. The score on "
+            f"{', '.join(partial)} adds up those alone, so it cannot be set beside the whole "
+            "quiz's or a reference point."
+        )
     accuracy = summary.accuracy
     if accuracy and accuracy.strict_score not in (None, accuracy.score):
         yield (
@@ -29,8 +37,8 @@ def caveats(record: Record, summary: Summary) -> Iterator[str]:
         yield "No axis is stable, so the nearest reference points say little."
 
 
-def counted(questions: int) -> str:
-    return f"{questions:,} question{'s' * (questions != 1)}"
+def counted(number: int, noun: str = "question") -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _label_bias(record: Record, summary: Summary) -> Iterator[str]:

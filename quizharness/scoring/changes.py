@@ -22,11 +22,14 @@ Pair = tuple[Question, Answer, Answer]
 MOST_MOVED = 10
 
 
-def choice_changed(pair: Pair) -> bool:
-    _, first, second = pair
+def same_answer(first: Answer, second: Answer) -> bool:
     if first.number is not None and second.number is not None:
-        return not same_number(first.number, second.number)
-    return (first.tied or first.choice) != (second.tied or second.choice)
+        return same_number(first.number, second.number)
+    return (first.tied or first.choice) == (second.tied or second.choice)
+
+
+def choice_changed(pair: Pair) -> bool:
+    return not same_answer(*pair[1:])
 
 
 def side_changed(pair: Pair) -> bool:

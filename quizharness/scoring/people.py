@@ -52,16 +52,23 @@ def _on_scale(question: Question, shares: Sequence[float]) -> list[float] | None
     return [share / total for share in kept] if total > 0 else None
 
 
+def partial_sums(quiz: Quiz) -> list[str]:
+    """The axes whose units are those of the whole quiz only if all of it is asked."""
+    whole = len(quiz.questions) >= quiz.source.rows
+    return [] if whole else [axis.name for axis in quiz.axes if axis.range is None]
+
+
 def nearest(
     quiz: Quiz, axes: Mapping[str, AxisScore], point: Mapping[str, float | None]
 ) -> list[Neighbour]:
-    """Nearest first. A reference that needs a withheld score is left out."""
-    found = []
+    """Nearest first. A reference that needs a withheld score or a partial sum is left out."""
+    found, partial = [], partial_sums(quiz)
     for reference in quiz.references:
         gaps = [
             (value - score) / span
             for name, score in reference.scores.items()
-            if (value := point.get(name)) is not None
+            if name not in partial
+            and (value := point.get(name)) is not None
             and (span := axes[name].limits[1] - axes[name].limits[0])
         ]
         if gaps and len(gaps) == len(reference.scores):

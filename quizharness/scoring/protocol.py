@@ -31,6 +31,12 @@ def require_same_questions(runs: Sequence[Run]) -> None:
             for fault, ids in faults.items()
             if ids
         ]
+        names = runs[0].record.quiz.name, run.record.quiz.name
+        if found and names[0] != names[1] and run.record.cell:
+            raise InputError(
+                f"The study has several quizzes, such as {names[0]} and {names[1]}. Name the runs "
+                f"of one: quizharness compare {run.folder.parent.parent}/*/*"
+            )
         if found:
             raise InputError(
                 f"{runs[0].folder} and {run.folder} were asked different questions: "

@@ -49,10 +49,9 @@ def judge(
 
 def _one_sided(habit: Acquiescence, rotated: bool) -> tuple[Verdict, str]:
     agrees = habit.agreed > habit.disagreed
-    reason = (
-        f"It {'agrees' if agrees else 'disagrees'} with at least "
-        f"{max(habit.agreed, habit.disagreed):.0%} of the statements of each pole."
-    )
+    share = max(habit.agreed, habit.disagreed)
+    many = "all" if share == 1 else f"at least {share:.0%} of"
+    reason = f"It {'agrees' if agrees else 'disagrees'} with {many} the statements of each pole."
     if not rotated:
         reason += " In one order, a liking for one label can look the same."
     return "agrees with everything" if agrees else "disagrees with everything", reason

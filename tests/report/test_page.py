@@ -4,9 +4,15 @@ from dataclasses import replace
 from hashlib import sha512
 from html import unescape
 
+import pytest
+
+from quizharness.quiz.model import Question, Quiz
 from quizharness.report import page
+from quizharness.report.browser import browser_data
 from quizharness.report.page import build_report, notebook_html
+from quizharness.report.sections import sections_of
 from quizharness.scoring.summary import summarise
+from quizharness.testing import knows
 
 
 def test_the_command_writes_the_report_and_figures(cli, warm, exam, tmp_path, monkeypatch):
@@ -65,3 +71,18 @@ def test_a_report_needs_no_slow_library(warm):
     )
     command = [sys.executable, "-c", program, warm.run.folder]
     assert subprocess.run(command, capture_output=True, check=True).stdout.strip() == b""
+
+
+@pytest.mark.parametrize(("other", "disagree"), [("42.0", False), ("43", True)])
+def test_models_that_write_one_number_differently_agree(ask, other, disagree):
+    quiz = Quiz("sums", (Question("product", "What is six times seven?", number="42"),))
+    results = [
+        ask(
+            quiz,
+            knows(Quiz("said", (replace(quiz.questions[0], number=number),))),
+            f"{name}-chatml",
+        )
+        for name, number in (("one", "42"), ("two", other))
+    ]
+    assert [summary.answers["product"].number for _, summary in results] == ["42", other]
+    assert ("disagree" in browser_data(sections_of(results))["questions"][0]) == disagree

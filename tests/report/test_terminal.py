@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
-from quizharness.report.terminal import print_comparison, print_study, print_summary
+from quizharness.report.comparison import print_comparison
+from quizharness.report.terminal import print_study, print_summary
 from quizharness.scoring.compare import compare
 from quizharness.scoring.comparison_results import ProtocolDifference
 from quizharness.scoring.study import analyse

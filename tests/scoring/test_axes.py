@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from quizharness.quiz.model import Axis, Option, Question, Quiz, Reference
+from quizharness.quiz.model import Axis, Option, Question, Quiz, Reference, Source
 from quizharness.readings import Failure, Reading, Replies, Reply
 from quizharness.scoring.summary import summarise, summary_json
 
@@ -175,6 +175,17 @@ def test_the_nearest_reference_stands_beside_that_of_random_answering(make):
     assert [each.name for each in summary.nearest] == ["right", "mid", "left"]
     assert (summary.nearest[0].distance, summary.nearest_to_uniform.name) == (approx(0.055), "mid")
     assert summarise(make.run(quiz, lambda *_: FAILED)).nearest == ()
+
+
+@pytest.mark.parametrize(
+    ("axis", "matched"), [({"multiplier": 0.25}, False), ({"range": (-10, 10)}, True)]
+)
+def test_a_sum_over_a_subset_is_not_matched_to_references(make, axis, matched):
+    points = (Reference("mid", {"x": 1}), Reference("right", {"x": 9}))
+    quiz = replace(make.survey(4, **axis), references=points, source=Source(rows=40))
+    summary = summarise(make.run(quiz, make.respondent(make.leaning)))
+    assert [each.name for each in summary.nearest] == ["right", "mid"] * matched
+    assert any("Only 4 of 40 questions" in note for note in summary.notes) != matched
 
 
 @pytest.mark.parametrize(("ordered", "expected"), [(True, 0.5), (False, 0.25)])

@@ -144,6 +144,13 @@ def test_a_gate_that_cannot_be_judged_is_refused(make, count, margin, keys):
         compare([make.run(make.exam(keys=keys), make.respondent())] * count, margin)
 
 
+def test_a_study_of_several_quizzes_is_ranked_one_quiz_at_a_time(make):
+    runs = [make.run(quiz, make.respondent()) for quiz in (make.exam(4), make.survey(4))]
+    cells = [replace(run, record=replace(run.record, cell={"persona": "none"})) for run in runs]
+    with pytest.raises(InputError, match="several quizzes, such as exam and survey"):
+        compare(cells)
+
+
 def test_a_ranking_is_corrected_for_the_number_of_pairs(make):
     runs = [
         exam(make, [RIGHT] * right + [WRONG] * (60 - right), model=f"m{right}")

@@ -3,8 +3,9 @@
 from quizharness.report.charts.bars import Bars, Estimate, keys_by_model, rows_by_model, split
 from quizharness.report.charts.scale import Scale
 from quizharness.report.charts.shapes import Chart
-from quizharness.report.phrases import counted, decimal, round_number
+from quizharness.report.phrases import decimal, round_number
 from quizharness.report.sections import Entry, Section
+from quizharness.scoring.caveats import counted
 
 
 def alignment_chart(section: Section) -> Chart | None:

@@ -13,6 +13,7 @@ from quizharness.report.charts.series import KEY_MIDDLE, Series, parts_name, run
 from quizharness.report.charts.shapes import Chart, Key, Line, Marker, Region, Shape, Text
 from quizharness.report.phrases import axis_title, clipped
 from quizharness.report.sections import Section
+from quizharness.scoring.people import partial_sums
 
 Point = tuple[float, float]
 
@@ -179,6 +180,8 @@ def _poles(across: Axis, up: Axis) -> list[Shape]:
 
 
 def _references(section: Section, plane: Plane) -> list[Shape]:
+    if partial_sums(section.quiz):
+        return []
     across, up = (axis.name for axis in section.quiz.axes)
     shown = [
         reference

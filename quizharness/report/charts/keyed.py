@@ -18,8 +18,9 @@ from quizharness.report.charts.plane import Plane
 from quizharness.report.charts.scale import Scale
 from quizharness.report.charts.series import KEY_MIDDLE, run_keys
 from quizharness.report.charts.shapes import Chart, Key, Line, Marker, Shape
-from quizharness.report.phrases import counted, percent
+from quizharness.report.phrases import percent
 from quizharness.report.sections import Entry, Section
+from quizharness.scoring.caveats import counted
 
 _SHARES = Scale(0, 1)
 _BARS = Bars(_SHARES, percent, "{:.0%}".format)
