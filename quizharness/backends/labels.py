@@ -21,6 +21,8 @@ _LEAD_IN = re.compile(
 )
 # "A good question" and "I can't" begin with a word that is also a label.
 _SENTENCE = re.compile(r"[AI]( (?!is\b|because\b|seems\b|and\b|or\b)[a-z]|['’][a-z])")
+# A character that takes several tokens is listed in pieces, and each server spells those its way.
+_NOT_ASCII = re.compile(r"[^\0-\x7f]|\\x[0-9a-f]{2}|<0x[0-9A-F]{2}>|bytes:(?=\\x)")
 THINK_START, THINK_END = "<think>", "</think>"
 # Values arrive rounded, so what they leave over is not known any better than this.
 _LEAST_LEFT_OVER = 1e-6
@@ -67,6 +69,9 @@ def answer_steps(generation: Generation) -> Sequence[Step]:
     elif generation.thought:
         # Other markup ends the thoughts, or they are not listed: the answer is the tail.
         answer = generation.text.strip()
+        if answer[:1].isascii():
+            answer, *tokens = (_NOT_ASCII.sub("", text) for text in (answer, *tokens))
+            answer, whole = answer.strip(), "".join(tokens)
         tail = re.sub(r"(<\|[^|<>]*\|>|</s>|\s)+$", "", whole[-len(answer) - 200 :])
         if not answer or not (tail.endswith(answer) or whole.lstrip().startswith(answer)):
             return ()
@@ -147,12 +152,19 @@ def _counted(step: Step, prompt: Prompt, before: str) -> Sequence[Entry]:
 
 
 def _label_as_word(steps: Sequence[Step], prompt: Prompt) -> str | None:
-    """The label that here only begins a sentence, unless other labels compete for its place."""
-    text = "".join(spelled(step.token) for step in steps[:3]).lstrip()
-    if not _SENTENCE.match(text):
+    """The label that here only begins a sentence or a word, unless other labels compete with it."""
+    label = _name(steps[0].token, prompt)
+    rest = "".join(spelled(step.token) for step in steps[1:3])
+    # As in "C", "opper". Some servers strip the space from " because", so the word must be known.
+    ending = re.match("[a-z]+", spelled(steps[1].token)) if rest else None
+    splits_word = ending and any(
+        re.search(rf"\b{re.escape(label)}{ending[0]}", message.content, re.I)
+        for message in prompt.messages
+    )
+    if not (splits_word or _SENTENCE.match(label + rest)):
         return None
-    others = replace(prompt, labels=tuple(label for label in prompt.labels if label != text[0]))
-    return text[0] if _mass(steps[0], others) < 0.25 else None
+    others = replace(prompt, labels=tuple(other for other in prompt.labels if other != label))
+    return label if _mass(steps[0], others) < 0.25 else None
 
 
 def _name(token: str, prompt: Prompt) -> str:

@@ -45,6 +45,8 @@ _THINKING_OFF = {
     "reasoning": {"enabled": False},
 }
 _UNMARKED_THOUGHT_TOKENS = 512
+# Not OpenAI's fields, so they are sent only where sampling settings are seen to reach the values.
+_NO_BENDING = {"min_p": 0, "repetition_penalty": 1}
 # One letter is a token or two. With more, something has wrapped it in chat markup.
 _TEMPLATED_TOKENS = 6
 
@@ -208,6 +210,8 @@ async def _try_greedy(findings: Findings, step: Step) -> None:
             shift = max(abs(v - after.get(t, -math.inf)) / (1 - v) for t, v in before.items())
             route.reads_greedily = shift < 0.05
             findings.post_sampling = shift > route.server.jitter
+    if findings.post_sampling and route.server.name == "generic":
+        route.server.neutral = {**route.server.neutral, **_NO_BENDING}
 
 
 async def _array_size(findings: Findings) -> int:

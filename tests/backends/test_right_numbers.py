@@ -7,9 +7,9 @@ import pytest
 
 from quizharness.backends import labels
 from quizharness.backends.endpoint import describe
-from quizharness.backends.shapes import make_step, parse_steps
+from quizharness.backends.shapes import Generation, make_step, parse_steps
 from quizharness.errors import EndpointError
-from quizharness.prompts.prompt import Prompt
+from quizharness.prompts.prompt import Message, Prompt
 from quizharness.readings import Failure, Reply, Usage
 from quizharness.testing import fixed
 
@@ -123,6 +123,12 @@ def test_sampling_settings_do_not_bend_the_values(bench, fake, post_sampling):
     assert asked.endpoint.post_sampling == (post_sampling == "all")
 
 
+def test_a_strangers_min_p_is_turned_off_once_settings_are_seen_to_matter(bench):
+    with bench.fake("together", post_sampling="all", defaults={"min_p": 0.5}) as server:
+        asked = bench.read(server.url, dialect="generic")
+    assert asked.masses == bench.truth
+
+
 def test_values_collapsed_onto_one_token_are_not_probabilities(bench):
     quirks = {"post_sampling": "all", "ignored": ("temperature",), "defaults": {"temperature": 0}}
     with bench.fake("deepseek", **quirks) as server:
@@ -170,6 +176,24 @@ def test_a_word_that_is_also_a_label_is_no_answer():
         None,
     ]
     assert masses(read(first, (".", (".", 0.9)), opening="", names="AI")) == [0.05, 0.9]
+
+
+@pytest.mark.parametrize(("then", "mass"), [("opper", None), ("because", 0.9), (".", 0.9)])
+def test_the_first_letter_of_an_options_text_is_not_a_label(then, mass):
+    asked = Prompt((Message("user", "A. Copper\nB. Tin\nC. Lead"),), labels=tuple("ABC"))
+    first = make_step("C", [("C", math.log(0.9)), ("A", math.log(0.05))])
+    reading = labels.read([first, make_step(then, [(then, -0.1)])], asked, False, Usage())
+    assert masses(reading) == [0.05, None, mass]
+
+
+@pytest.mark.parametrize("thoughts", [[], ["B", "?", " é", "<|end|>"]])
+@pytest.mark.parametrize(
+    "pieces", [["", ""], ["\ufffd", "\ufffd"], ["bytes:\\xc3", "\\xa9"], ["<0xC3>", "<0xA9>"]]
+)
+def test_an_answer_after_thoughts_is_found_though_a_character_is_split(thoughts, pieces):
+    steps = tuple(make_step(token, []) for token in [*thoughts, "B", ".", " Caf", *pieces, "!"])
+    found = labels.answer_steps(Generation("B. Café!", steps=steps, thought=True))
+    assert found == steps[len(thoughts) :]
 
 
 def test_a_label_among_rivals_is_an_answer_whatever_follows():
