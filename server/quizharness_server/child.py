@@ -4,6 +4,7 @@ OPTIONS is `ServerOptions` as JSON. The child writes one line of JSON to standar
 `url` once it serves or the `error` that stopped it, and it never outlives its parent.
 """
 
+import gc
 import json
 import logging
 import os
@@ -52,6 +53,8 @@ def main() -> None:
 
     from quizharness_server.serving import listen, serve_model
 
+    # For the imports that follow; `serve_model` turns it on again.
+    gc.disable()
     _show_only_downloads()
     try:
         with listen("127.0.0.1", 0, None) as listener:

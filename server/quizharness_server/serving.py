@@ -49,6 +49,8 @@ def serve_model(
     on_ready: Callable[[str], None],
 ) -> None:
     """Serves until SIGTERM or Ctrl-C. A client that connects during loading waits for it."""
+    # Start-up makes objects that stay, and collecting among them wastes most of a second.
+    gc.disable()
     # These take seconds to import, so they come after whatever can fail at once.
     from quizharness_server.app import create_app
     from quizharness_server.engine import start_engine
@@ -86,6 +88,7 @@ def serve_model(
         )
         # Spares every later collection a walk through torch and transformers.
         gc.freeze()
+        gc.enable()
         # uvicorn drains, then raises the signal again; a drained server has done nothing wrong.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         on_ready(url_of(listener))
