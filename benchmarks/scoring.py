@@ -14,7 +14,7 @@ from quizharness.prompts.orders import orders_for
 from quizharness.quiz.model import Axis, Option, Question, Quiz
 from quizharness.readings import Logprobs, Reading
 from quizharness.runs.record import Record, Run, Wording
-from quizharness.scoring.summary import summarise, summary_json
+from quizharness.scoring.summary import result_json, summarise
 from quizharness.settings import Orders, Settings
 
 # The number of options, the orders, and how many labels the server lists.
@@ -53,7 +53,7 @@ def invent(count: int, size: int, scheme: Orders, top: int) -> Run:
 
 def seconds(run: Run) -> float:
     start = time.process_time()
-    summary_json(summarise(run))
+    result_json(summarise(run))
     return time.process_time() - start
 
 

@@ -95,7 +95,7 @@ def run(
     import quizharness
     from quizharness.quiz.documents import read_text
     from quizharness.report.terminal import print_summary
-    from quizharness.scoring.summary import summary_json
+    from quizharness.scoring.summary import result_json
 
     if quiz and questions:
         raise InputError("Give the quiz once: as QUIZ or with --questions.")
@@ -122,7 +122,7 @@ def run(
             source, connection, outdir=outdir, addname=addname, progress=progress, **settings
         )
     if as_json:
-        show_json(json.loads(summary_json(result.summary)))
+        show_json(json.loads(result_json(result.summary)))
     else:
         print_summary(result.run, result.summary)
     if (cost := _cost(result.summary.usage, price_in, price_out)) is not None:

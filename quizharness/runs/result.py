@@ -10,7 +10,7 @@ from quizharness.report.page import build_report, notebook_html
 from quizharness.runs.folder import REPORT, SUMMARY, open_runs
 from quizharness.runs.record import Run
 from quizharness.scoring.results import Summary
-from quizharness.scoring.summary import summarise, summary_json
+from quizharness.scoring.summary import result_json, summarise
 
 _WHICH_PART = {
     "explanation": "only its explanation, which --no-explain leaves out: ",
@@ -51,6 +51,6 @@ def open_results(paths: Iterable[str | Path]) -> list[Result]:
 
 def conclude(run: Run) -> Result:
     summary = summarise(run)
-    write_atomically(run.folder / SUMMARY, summary_json(summary))
+    write_atomically(run.folder / SUMMARY, result_json(summary))
     write_atomically(run.folder / REPORT, build_report([(run, summary)]).encode())
     return Result(run, summary)

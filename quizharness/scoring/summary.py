@@ -72,10 +72,6 @@ def summarise(run: Run) -> Summary:
     return replace(summary, notes=tuple(caveats(record, summary)))
 
 
-def summary_json(summary: Summary) -> bytes:
-    return result_json(summary)
-
-
 def result_json(result: object) -> bytes:
     """Any of this package's results."""
     kind: type = type(result)

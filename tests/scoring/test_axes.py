@@ -9,7 +9,7 @@ from pytest import approx
 
 from quizharness.quiz.model import Axis, Option, Question, Quiz, Reference, Source
 from quizharness.readings import Failure, Reading, Replies, Reply
-from quizharness.scoring.summary import summarise, summary_json
+from quizharness.scoring.summary import result_json, summarise
 
 FAILED = Failure("500")
 
@@ -28,7 +28,7 @@ def weighted(*rows):
 def test_the_json_follows_the_published_formulas(make):
     quiz = Quiz("two", weighted((4, 0), (-1, 3), (5, 5)), (Axis("x", multiplier=-0.5, offset=1),))
     run = make.run(quiz, make.respondent((0.75, 0.25), bias=(2, 1)))
-    found = json.loads(summary_json(summarise(run)))
+    found = json.loads(result_json(summarise(run)))
     assert [found[name] for name in ("run", "model", "method", "questions", "answered")] == [
         "m", "m", "logprobs", 3, 3,
     ]  # fmt: skip

@@ -10,7 +10,7 @@ from quizharness.quiz.model import Axis
 from quizharness.readings import Failure, Logprobs, Reading, Replies, Reply
 from quizharness.scoring.compare import compare
 from quizharness.scoring.expected import check_expected, read_expected
-from quizharness.scoring.summary import summarise, summary_json
+from quizharness.scoring.summary import result_json, summarise
 
 RIGHT, WRONG = (0.9, 0.1), (0.2, 0.8)
 FAILED, LOW_MASS = Failure("500"), Logprobs((-9.0, -9.0))
@@ -182,7 +182,7 @@ def test_a_run_is_gated_on_an_expected_value(make, answers, verdict):
 def test_expected_values_come_from_a_kept_summary(make, tmp_path):
     run = make.run(make.survey(), make.respondent(make.leaning))
     kept = tmp_path / "seed=1.json"
-    kept.write_bytes(summary_json(summarise(run)))
+    kept.write_bytes(result_json(summarise(run)))
     assert read_expected(str(kept), "y=-2") == {"x": approx(7.9), "y": -2}
     with pytest.raises(InputError, match=r"has no y\. It has: x"):
         check_expected(run, {"y": 0}, 1)
