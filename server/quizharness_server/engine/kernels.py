@@ -76,7 +76,7 @@ class Gathered:
             products, scale = products.mul_(scale / scoring.softcap).tanh_(), scoring.softcap
         scores = torch.add(self.mask, products, alpha=scale, out=products)
         if scoring.sinks is None:
-            return scores.softmax(-1)
+            return torch.softmax(scores, -1, out=scores)
         sinks = scoring.sinks[self.queries % self._heads, None].to(scores.dtype)
         return torch.cat([scores, sinks], -1).softmax(-1)[..., :-1].contiguous()
 
