@@ -50,14 +50,19 @@ class PackedLinear(nn.Module):
 
 
 class FusedMLP(nn.Module):
-    """Llama's MLP, with the activation and the gating done inside the matmuls."""
+    """Llama's MLP, with the gating, and the activation if that pays, done inside the matmuls."""
 
     def __init__(self, mlp: Any) -> None:
         super().__init__()
         self.gate_proj, self.up_proj, self.down_proj = mlp.gate_proj, mlp.up_proj, mlp.down_proj
+        # With AVX2 alone, a matmul that also applies SiLU takes half as long again.
+        self._fuses_activation = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
     def forward(self, inputs: Tensor) -> Any:
-        gate = self.gate_proj.forward(inputs, "swish")
+        if self._fuses_activation:
+            gate = self.gate_proj.forward(inputs, "swish")
+        else:
+            gate = nn.functional.silu(self.gate_proj.forward(inputs), inplace=True)
         return self.down_proj.forward(self.up_proj.times(inputs, gate))
 
 
